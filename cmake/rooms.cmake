@@ -1,0 +1,21 @@
+option(VOLLEY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ON)
+
+# Only the runtime loops over rows. Optimizing the rest lightly keeps a clean build short.
+set(CMAKE_CXX_FLAGS_RELEASE "-DNDEBUG")
+
+# Gives a target our warnings and its optimization level in release builds.
+function(volley_compile_options target optimization)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers
+    $<$<BOOL:${VOLLEY_WARNINGS_AS_ERRORS}>:-Werror>
+    $<$<CONFIG:Release>:${optimization}>)
+endfunction()
+
+# Makes a library of every source file under the current folder.
+function(volley_room target optimization)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${target} STATIC ${sources})
+  volley_compile_options(${target} ${optimization})
+endfunction()

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/expressions/calls.hpp"
+
+namespace volley {
+
+/// One aggregate in a plan.
+///
+/// `COUNT` (of rows, or of one argument), `SUM`, `MIN`, `MAX` and `AVG` are understood by the optimizer.
+/// `AVG` has no accumulator, and no accumulator looks at `distinct`: plans are rewritten to do without both.
+struct aggregate_call {
+  std::string function;
+  std::vector<expression> arguments; ///< Those that vary by row.
+  std::vector<value> constants;      ///< Those that must be literals, such as a separator.
+  bool distinct = false;
+  std::optional<expression> filter;
+  data_type type;
+
+  bool operator==(const aggregate_call&) const = default;
+};
+
+bool is_aggregate_function(std::string_view name);
+std::vector<std::string> aggregate_function_names();
+
+/// Whether the function takes `__time` as a last argument that the query does not write, as EARLIEST does.
+bool aggregate_reads_time(std::string_view name);
+
+/// Checks and converts the arguments like `make_call`. `COUNT(*)` has none.
+aggregate_call make_aggregate_call(std::string_view name, std::vector<expression> arguments, bool distinct,
+                                   const call_context& context = {});
+
+} // namespace volley

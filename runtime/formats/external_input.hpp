@@ -1,0 +1,73 @@
+#pragma once
+
+#include "runtime/columns/column.hpp"
+
+#include <memory>
+#include <optional>
+#include <string>
+
+/// Reads files and inline data, described by Druid's `inputSource` and `inputFormat` JSON.
+namespace volley {
+
+/// Which files a query may read.
+struct file_access {
+  bool unrestricted = false; ///< For embedded commands, which read whatever their user can.
+  std::vector<std::string> read_roots;
+};
+
+/// A checked description of some input, complete enough for any worker to read it.
+struct external_input {
+  std::string input_source;
+  std::string input_format;
+  uint64_t total_bytes = 0;
+  double estimated_rows = 0;
+};
+
+/// Checks both descriptions, lists the files, and refuses any that `access` does not allow.
+external_input resolve_input(std::string_view input_source, std::string_view input_format,
+                             const file_access& access);
+
+struct inferred_table {
+  external_input input;
+  std::vector<field> columns;
+};
+
+/// Finds the format, the header and the types of files that are named without them. If `list_delimiter` is
+/// not empty, delimited fields that hold it make multi-value columns.
+inferred_table infer_table(std::span<const std::string> paths, const file_access& access,
+                           std::string_view list_delimiter = {});
+
+/// The type in which a column declared as `declared` is read: VARCHAR is multi-value where the format can
+/// hold lists.
+data_type type_as_read(const external_input& input, const data_type& declared);
+
+struct read_options {
+  bool remove_null_bytes = false;
+  int64_t max_parse_exceptions = 0; ///< Bad rows to skip before failing; -1 for any number.
+  uint32_t worker_index = 0;        ///< Each worker reads its own share.
+  uint32_t worker_count = 1;
+};
+
+class external_reader {
+public:
+  virtual ~external_reader() = default;
+
+  /// About `batch_rows` rows, possibly none, or nothing at the end. A bad row is an error that names its
+  /// file, line and column.
+  virtual std::optional<batch> next() = 0;
+};
+
+/// One pass over an input. Its readers may run on different threads, and together give each row once.
+class external_scan {
+public:
+  virtual ~external_scan() = default;
+
+  /// Thread-safe. The scan must outlive the reader.
+  virtual std::unique_ptr<external_reader> make_reader() = 0;
+};
+
+/// Fields are picked by name and converted to the given types. Cheap: readers open the files.
+std::unique_ptr<external_scan> open_scan(const external_input& input, std::vector<field> columns,
+                                         const read_options& options);
+
+} // namespace volley

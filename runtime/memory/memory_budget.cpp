@@ -1,0 +1,111 @@
+#include "runtime/memory/memory_budget.hpp"
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/memory/page_pool.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+namespace volley::memory {
+namespace {
+
+/// Smaller blocks, such as the columns of a batch, come from the general allocator.
+constexpr size_t least_pooled_bytes = size_t{48} << 10U;
+
+size_t physical_bytes() {
+  return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
+}
+
+struct budget {
+  std::atomic<size_t> limit_bytes = physical_bytes() / 2;
+  std::atomic<size_t> small_bytes = 0;
+  std::atomic<size_t> pooled_bytes = 0;
+  page_pool pool{2 * physical_bytes()};
+  std::mutex folder_mutex;
+  std::string spill_folder = P_tmpdir;
+};
+
+budget& the_budget() {
+  // Never destroyed, because static columns release their blocks during exit.
+  static auto* const instance = new budget;
+  return *instance;
+}
+
+void* allocate_in_file(size_t bytes) {
+  file backing = file::create_temporary(spill_folder());
+  backing.allocate(bytes + padding_bytes);
+  void* const block =
+      mmap(nullptr, bytes + padding_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, backing.descriptor(), 0);
+  if (block == MAP_FAILED)
+    throw_system_error("map", backing.path());
+  return block;
+}
+
+} // namespace
+
+void configure(size_t limit_bytes, std::string spill_folder) {
+  budget& node = the_budget();
+  const std::scoped_lock lock{node.folder_mutex};
+  node.limit_bytes = limit_bytes;
+  node.spill_folder = std::move(spill_folder);
+}
+
+size_t limit_bytes() {
+  return the_budget().limit_bytes;
+}
+
+size_t used_bytes() {
+  return the_budget().small_bytes + the_budget().pooled_bytes;
+}
+
+std::string spill_folder() {
+  const std::scoped_lock lock{the_budget().folder_mutex};
+  return the_budget().spill_folder;
+}
+
+bool is_short(size_t more_bytes) {
+  return used_bytes() + more_bytes > limit_bytes() / 2;
+}
+
+void* allocate(size_t& bytes) {
+  budget& node = the_budget();
+  if (bytes < least_pooled_bytes) {
+    bytes = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+    if (bytes < least_pooled_bytes) {
+      void* const block = ::operator new(bytes + padding_bytes);
+      node.small_bytes.fetch_add(bytes, std::memory_order_relaxed);
+      return block;
+    }
+  }
+  bytes = page_pool::block_size(bytes);
+  const size_t limit = node.limit_bytes;
+  if (void* const block = node.pool.allocate(bytes, limit - std::min(limit, node.small_bytes.load()))) {
+    node.pooled_bytes.fetch_add(bytes, std::memory_order_relaxed);
+    return block;
+  }
+  return allocate_in_file(bytes);
+}
+
+void release(void* block, size_t bytes) noexcept {
+  budget& node = the_budget();
+  if (bytes < least_pooled_bytes) {
+    ::operator delete(block);
+    node.small_bytes.fetch_sub(bytes, std::memory_order_relaxed);
+  } else if (node.pool.owns(block)) {
+    node.pool.release(block, bytes);
+    node.pooled_bytes.fetch_sub(bytes, std::memory_order_relaxed);
+  } else {
+    munmap(block, bytes + padding_bytes);
+  }
+}
+
+void release_unused() {
+  the_budget().pool.trim();
+}
+
+} // namespace volley::memory

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runtime/columns/column.hpp"
+#include "runtime/memory/buffer.hpp"
+
+#include <memory>
+#include <string>
+
+namespace volley {
+
+struct result_options {
+  std::string format = "object"; ///< `object`, `array`, `objectLines`, `arrayLines` or `csv`, in any case.
+  std::vector<field> columns;
+  std::string time_zone = "UTC";
+  bool stringify_arrays = true;
+};
+
+/// Formats rows straight from columns. Each partition has its own, and the pieces that they write can follow
+/// each other in any order, with the few bytes of `result_envelope` around them.
+class result_writer {
+public:
+  virtual ~result_writer() = default;
+
+  virtual void append(const batch& rows, buffer<char>& output) = 0;
+};
+
+std::unique_ptr<result_writer> make_result_writer(const result_options& options);
+
+} // namespace volley

@@ -1,0 +1,10 @@
+file(GLOB schemas CONFIGURE_DEPENDS *.capnp)
+set(CAPNPC_SRC_PREFIX ${PROJECT_SOURCE_DIR})
+set(CAPNPC_OUTPUT_DIR ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
+capnp_generate_cpp(sources headers ${schemas})
+
+add_library(volley_schema STATIC ${sources})
+target_include_directories(volley_schema SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})
+target_compile_options(volley_schema PUBLIC "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/clang_compatibility.hpp")
+target_link_libraries(volley_schema PUBLIC CapnProto::capnp)

@@ -1,0 +1,75 @@
+@0xd3a1c07be4f25a91;
+# Types, values and columns, as they are stored in segments and sent in frames.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("volley::schema");
+
+struct Type {
+  kind @0 :UInt8;          # A `type_kind`.
+  multiValue @1 :Bool;
+  scale @2 :UInt8;
+  fields @3 :List(Field);  # A struct's fields, a list's element or a sketch's name.
+}
+
+struct Field {
+  name @0 :Text;
+  type @1 :Type;
+}
+
+struct Value {
+  union {
+    null @0 :Void;
+    integer @1 :Int64;
+    real @2 :Float64;
+    text @3 :Data;
+    list @4 :List(Value);
+  }
+}
+
+struct Interval {
+  # Epoch milliseconds; the end is not included.
+  start @0 :Int64;
+  end @1 :Int64;
+}
+
+struct PackedIntegers {
+  # Each value is `base` plus an unsigned number of `width` bytes: 0, 1, 2, 4 or 8.
+  base @0 :Int64;
+  width @1 :UInt8;
+  data @2 :Data;
+}
+
+struct Column {
+  rows @0 :UInt32;
+  nulls @1 :Data;  # A byte for each row; empty if none is NULL.
+  union {
+    integers @2 :PackedIntegers;
+    reals :group {
+      scaled @3 :PackedIntegers;
+      divisor @4 :Float64;  # Each value is `scaled / divisor`. If 0, `scaled` holds the double's bits.
+    }
+    texts :group {
+      offsets @5 :Data;  # 32 bits each, one more than there are rows.
+      bytes @6 :Data;
+    }
+    codedTexts :group {
+      codes @7 :PackedIntegers;
+      dictionary @8 :Column;
+    }
+    lists :group {
+      offsets @9 :Data;
+      elements @10 :Column;
+    }
+    structs @11 :List(Column);
+  }
+}
+
+struct Frame {
+  # A piece of a stage's output.
+  rows @0 :UInt32;
+  columns @1 :List(Column);
+  firstBucket @2 :UInt32;
+  bucketEnds @3 :Data;  # After a shuffle, rows are ordered by bucket. 32 bits each: where each bucket ends.
+  text @4 :Data;        # Rows in a result format, or a SegmentSummary, in place of columns.
+  endsRun @5 :Bool;     # In ordered output: the next rows come from the next partition.
+}

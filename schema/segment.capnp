@@ -1,0 +1,41 @@
+@0xa6f40e8c51b7d2c3;
+# The segment file, and what the catalog keeps about it.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("volley::schema");
+
+using C = import "column.capnp";
+
+struct ColumnSummary {
+  name @0 :Text;
+  type @1 :C.Type;
+  nullRows @2 :UInt64;
+  min @3 :C.Value;
+  max @4 :C.Value;
+  values @5 :UInt64;
+  dictionaryEntries @6 :UInt64;
+  plainBytes @7 :UInt64;
+  distinctSketch @8 :Data;
+}
+
+struct SegmentSummary {
+  file @0 :Text;
+  interval @1 :C.Interval;
+  rows @2 :UInt64;
+  fileBytes @3 :UInt64;
+  columns @4 :List(ColumnSummary);
+}
+
+struct SegmentColumn {
+  name @0 :Text;
+  type @1 :C.Type;
+  data @2 :C.Column;
+  blockBounds @3 :Data;  # Of numbers and single text: each block's least and greatest packed value.
+  checksum @4 :UInt64;   # XXH3 over the buffers of `data`, then `blockBounds`.
+}
+
+struct Segment {
+  rows @0 :UInt32;
+  blockRows @1 :UInt32;
+  columns @2 :List(SegmentColumn);
+}
