@@ -1,1 +1,2 @@
-
+volley_room(volley_actors -O1)
+target_link_libraries(volley_actors PUBLIC volley_sql PRIVATE ${CAF_CORE_LIBRARY})

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/base/error.hpp"
+
+#include <string_view>
+#include <vector>
+
+/// What is known of a running or finished query. Times are epoch milliseconds.
+namespace volley {
+
+enum class query_state : uint8_t { accepted, running, success, failed, canceled };
+enum class stage_phase : uint8_t { waiting, running, finished, stopped, failed };
+
+/// As Druid spells them: `ACCEPTED`, `RUNNING`...
+std::string_view name_of(query_state state);
+std::string_view name_of(stage_phase phase);
+
+struct stage_report {
+  std::string description;
+  std::vector<uint32_t> inputs; ///< The stages that it reads or waits for.
+  /// `stopped` means that it was ended early: a limit was reached, or the query failed elsewhere.
+  stage_phase phase = stage_phase::waiting;
+  uint32_t workers = 0;
+  uint32_t partitions = 0; ///< Over all its workers.
+  uint64_t rows_read = 0;
+  uint64_t rows_written = 0;
+  uint64_t bytes_written = 0;
+  uint64_t bytes_spilled = 0;
+  uint64_t peak_unacknowledged_bytes = 0; ///< The most that was in flight on any one of its channels.
+  std::optional<int64_t> start_time;
+  std::optional<int64_t> end_time;
+};
+
+struct query_report {
+  std::string query_id;     ///< Unique; Druid's `dartQueryId`, or a task's id.
+  std::string sql_query_id; ///< The context's `sqlQueryId`, or else `query_id`.
+  std::string engine;
+  std::string sql;
+  bool is_task = false;
+  query_state state = query_state::accepted;
+  int64_t start_time = 0;
+  std::optional<int64_t> end_time;
+  uint64_t source_rows = 0; ///< Read so far from tables and files.
+  uint64_t result_rows = 0; ///< Given to the listener, or written to segments.
+  uint32_t peak_concurrent_stages = 0;
+  uint32_t slots_given_up = 0; ///< How often a stalled client made the query yield to others.
+  std::vector<stage_report> stages;
+  std::optional<query_error> error;
+};
+
+} // namespace volley
