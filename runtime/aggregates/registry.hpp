@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/aggregates/accumulator.hpp"
+
+namespace volley {
+
+/// The accumulator of any aggregate that `make_aggregate_call` names, other than COUNT, SUM, MIN and MAX.
+std::unique_ptr<accumulator> make_registered_accumulator(const accumulator_spec& spec);
+
+} // namespace volley
