@@ -1,0 +1,61 @@
+#pragma once
+
+#include "runtime/memory/buffer.hpp"
+
+#include <string_view>
+#include <vector>
+
+/// Text is padded if `memory::padding_bytes` past its end may be read, as in any `buffer`. Short pieces of it
+/// are copied and parsed by whole words, with no branch on their length.
+namespace volley {
+
+inline constexpr size_t copy_step_bytes = 32;
+
+/// Copies padded text and returns the copy's end. It may write `copy_step_bytes` beyond that.
+inline char* copy_padded(char* output, std::string_view text) {
+  size_t copied = 0;
+  do {
+    std::memcpy(output + copied, text.data() + copied, copy_step_bytes);
+    copied += copy_step_bytes;
+  } while (copied < text.size());
+  return output + text.size();
+}
+
+inline size_t total_size(std::span<const std::string_view> texts) {
+  size_t total = 0;
+  for (const std::string_view text : texts)
+    total += text.size();
+  return total;
+}
+
+inline std::string_view text_of(const buffer<char>& bytes) {
+  return {bytes.data(), bytes.size()};
+}
+
+/// Keeps padded copies of text, which never move until it is cleared.
+class text_arena {
+public:
+  std::string_view keep(std::string_view text) {
+    constexpr size_t least_chunk_bytes = size_t{4} << 10U;
+    if (chunks_.empty() || chunks_.back().size() + text.size() > chunks_.back().capacity()) {
+      const size_t doubled = chunks_.empty() ? least_chunk_bytes : 2 * chunks_.back().capacity();
+      chunks_.emplace_back().reserve(std::max(doubled, text.size()));
+    }
+    const char* const start = chunks_.back().end();
+    chunks_.back().append(text);
+    return {start, text.size()};
+  }
+
+  /// Keeps the largest chunk for reuse.
+  void clear() {
+    if (chunks_.empty())
+      return;
+    chunks_.erase(chunks_.begin(), chunks_.end() - 1);
+    chunks_.back().clear();
+  }
+
+private:
+  std::vector<buffer<char>> chunks_;
+};
+
+} // namespace volley

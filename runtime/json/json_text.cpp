@@ -1,0 +1,218 @@
+#include "runtime/json/json_text.hpp"
+
+#include "runtime/base/error.hpp"
+#include "runtime/json/json.hpp"
+#include "runtime/text/numbers.hpp"
+
+#include <simdjson.h>
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace volley {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+void append_escape(std::string& output, char character) {
+  constexpr std::string_view with_short_form = "\"\\\b\f\n\r\t";
+  constexpr std::string_view short_forms = "\"\\bfnrt";
+  const size_t position = with_short_form.find(character);
+  output += '\\';
+  if (position != std::string_view::npos)
+    output += short_forms[position];
+  else
+    output += fmt::format("u{:04X}", static_cast<int>(character));
+}
+
+bool skip_one_of(std::string_view& text, char first, char second) {
+  const bool found = text.starts_with(first) || text.starts_with(second);
+  text.remove_prefix(found ? 1 : 0);
+  return found;
+}
+
+bool skip_digits(std::string_view& text) {
+  const size_t size_before = text.size();
+  while (!text.empty() && text.front() >= '0' && text.front() <= '9')
+    text.remove_prefix(1);
+  return text.size() != size_before;
+}
+
+bool is_json_number(std::string_view token) {
+  skip_one_of(token, '-', '-');
+  if (!skip_one_of(token, '0', '0') && !skip_digits(token))
+    return false;
+  if (skip_one_of(token, '.', '.') && !skip_digits(token))
+    return false;
+  if (skip_one_of(token, 'e', 'E')) {
+    skip_one_of(token, '+', '-');
+    return skip_digits(token) && token.empty();
+  }
+  return token.empty();
+}
+
+std::string_view checked_literal(ondemand::value value) {
+  std::string_view token = value.raw_json_token();
+  while (!token.empty() && is_json_space(token.back()))
+    token.remove_suffix(1);
+  if (!is_json_literal(token))
+    throw simdjson::simdjson_error{simdjson::TAPE_ERROR};
+  return token;
+}
+
+void check_depth(size_t depth) {
+  if (depth > max_json_depth)
+    throw simdjson::simdjson_error{simdjson::DEPTH_ERROR};
+}
+
+/// Gives `visit` the one value in `text`. Throws simdjson's errors.
+template <class Visitor>
+void visit_root(std::string_view text, ondemand::parser& parser, Visitor visit) {
+  // Inside an array, a scalar is a value like any other.
+  std::string wrapped;
+  wrapped.reserve(text.size() + 2 + simdjson::SIMDJSON_PADDING);
+  wrapped.append("[").append(text).append("]");
+  ondemand::document document = parser.iterate(wrapped);
+  size_t values = 0;
+  for (const ondemand::value value : document.get_array()) {
+    visit(value);
+    ++values;
+  }
+  if (values != 1 || document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+    throw simdjson::simdjson_error{values == 0 ? simdjson::EMPTY : simdjson::TRAILING_CONTENT};
+}
+
+void close_container(std::string& output, char bracket) {
+  if (output.back() == ',')
+    output.pop_back();
+  output += bracket;
+}
+
+void append_compact(std::string& output, ondemand::value value, size_t depth) {
+  check_depth(depth);
+  switch (value.type().value()) {
+  case ondemand::json_type::object:
+    output += '{';
+    for (ondemand::field member : value.get_object()) {
+      append_json_string(output, member.unescaped_key());
+      output += ':';
+      append_compact(output, member.value(), depth + 1);
+      output += ',';
+    }
+    close_container(output, '}');
+    break;
+  case ondemand::json_type::array:
+    output += '[';
+    for (const ondemand::value element : value.get_array()) {
+      append_compact(output, element, depth + 1);
+      output += ',';
+    }
+    close_container(output, ']');
+    break;
+  case ondemand::json_type::string:
+    append_json_string(output, value.get_string());
+    break;
+  default:
+    output += checked_literal(value);
+  }
+}
+
+json literal_to_document(std::string_view token) {
+  if (token == "null")
+    return {};
+  if (token == "true" || token == "false")
+    return token == "true";
+  if (const auto integer = parse_integer(token))
+    return *integer;
+  return parse_real(token).value();
+}
+
+json to_document(ondemand::value value, size_t depth);
+
+json::object members_of(ondemand::object object, size_t depth) {
+  json::object members;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (ondemand::field member : object) {
+    const std::string_view name = member.unescaped_key();
+    const auto [position, is_new] = positions.try_emplace(name, members.size());
+    if (is_new)
+      members.push_back({.name = std::string{name}});
+    members[position->second].value = to_document(member.value(), depth + 1);
+  }
+  return members;
+}
+
+json to_document(ondemand::value value, size_t depth) {
+  check_depth(depth);
+  json::array elements;
+  switch (value.type().value()) {
+  case ondemand::json_type::object:
+    return members_of(value.get_object(), depth);
+  case ondemand::json_type::array:
+    for (const ondemand::value element : value.get_array())
+      elements.push_back(to_document(element, depth + 1));
+    return elements;
+  case ondemand::json_type::string:
+    return value.get_string().value();
+  default:
+    return literal_to_document(checked_literal(value));
+  }
+}
+
+} // namespace
+
+void append_json_string(std::string& output, std::string_view text) {
+  output += '"';
+  while (true) {
+    const size_t plain_bytes = std::ranges::find_if(text, needs_json_escape) - text.begin();
+    output += text.substr(0, plain_bytes);
+    if (plain_bytes == text.size())
+      break;
+    append_escape(output, text[plain_bytes]);
+    text.remove_prefix(plain_bytes + 1);
+  }
+  output += '"';
+}
+
+bool append_compact_json(std::string& output, std::string_view text) {
+  // A parser keeps several times the memory of its largest document, so only small ones share it.
+  constexpr size_t max_shared_bytes = size_t{64} << 10U;
+  thread_local ondemand::parser shared_parser;
+  ondemand::parser own_parser;
+  try {
+    visit_root(text, text.size() <= max_shared_bytes ? shared_parser : own_parser,
+               [&](ondemand::value root) { append_compact(output, root, 0); });
+    return true;
+  } catch (const simdjson::simdjson_error&) {
+    return false;
+  }
+}
+
+bool is_json_literal(std::string_view token) {
+  return is_json_number(token) || token == "true" || token == "false" || token == "null";
+}
+
+bool is_valid_utf8(std::string_view text) {
+  return simdjson::validate_utf8(text);
+}
+
+std::string as_valid_utf8(std::string_view text) {
+  if (is_valid_utf8(text))
+    return std::string{text};
+  std::string mended;
+  return icu::UnicodeString::fromUTF8(text).toUTF8String(mended);
+}
+
+json json::parse(std::string_view text, std::string_view subject) {
+  try {
+    ondemand::parser parser;
+    json document;
+    visit_root(text, parser, [&](ondemand::value root) { document = to_document(root, 0); });
+    return document;
+  } catch (const simdjson::simdjson_error& error) {
+    throw query_error{error_category::invalid_input, "{} is not valid JSON: {}", subject, error.what()};
+  }
+}
+
+} // namespace volley

@@ -1,0 +1,35 @@
+#include "runtime/results/result_format.hpp"
+
+#include "runtime/base/error.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace volley {
+
+result_format result_format::named(std::string_view name) {
+  std::string lowered{name};
+  std::ranges::transform(lowered, lowered.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  if (lowered == "object" || lowered == "objectlines")
+    return {.has_keys = true, .is_lines = lowered != "object"};
+  if (lowered == "array" || lowered == "arraylines")
+    return {.is_lines = lowered != "array"};
+  if (lowered == "csv")
+    return {.is_csv = true, .is_lines = true};
+  throw query_error{error_category::invalid_input, "Result format [{}] is unknown.", name}.hint(
+      "Use object, array, objectLines, arrayLines or csv.");
+}
+
+std::string result_format::row_opening() const {
+  if (is_csv)
+    return "";
+  return std::string{is_lines ? "" : ","} + (has_keys ? "{" : "[");
+}
+
+std::string result_format::row_closing() const {
+  if (is_csv)
+    return "\n";
+  return std::string{has_keys ? "}" : "]"} + (is_lines ? "\n" : "");
+}
+
+} // namespace volley
