@@ -33,9 +33,10 @@ struct Interval {
 }
 
 struct PackedIntegers {
-  # Each value is `base` plus an unsigned number of `width` bytes: 0, 1, 2, 4 or 8.
-  base @0 :Int64;
-  width @1 :UInt8;
+  # Each value is stored as its distance from `min`, in the fewest of 0, 1, 2 or 4 bytes that reach `max`.
+  # If 4 are too few, it is stored whole in 8.
+  min @0 :Int64;
+  max @1 :Int64;
   data @2 :Data;
 }
 

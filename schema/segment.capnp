@@ -30,12 +30,13 @@ struct SegmentColumn {
   name @0 :Text;
   type @1 :C.Type;
   data @2 :C.Column;
-  blockBounds @3 :Data;  # Of numbers and single text: each block's least and greatest packed value.
-  checksum @4 :UInt64;   # XXH3 over the buffers of `data`, then `blockBounds`.
+  blockBounds @3 :Data;  # Of integers: each block's least and greatest value, 64 bits each.
+  checksum @4 :UInt64;   # XXH3 over `data` and `blockBounds`.
 }
 
 struct Segment {
   rows @0 :UInt32;
   blockRows @1 :UInt32;
   columns @2 :List(SegmentColumn);
+  checksum @3 :UInt64;  # XXH3 over the two counts and the columns' names and types.
 }

@@ -15,6 +15,10 @@ public:
 
   size_t size() const { return size_; }
   size_t size_bytes() const;
+  /// Of text.
+  std::string_view text(size_t row) const {
+    return {bytes_.data() + offsets_[row], offsets_[row + 1] - offsets_[row]};
+  }
 
   void add_integer(int64_t integer) {
     numbers_.push_back(integer);
@@ -24,6 +28,11 @@ public:
   void add_text(std::string_view text) {
     bytes_.append(text);
     close_row(bytes_.size());
+  }
+  /// Adds `count` numbers for the caller to fill in; a real is given by its bits.
+  int64_t* add_numbers(size_t count) {
+    size_ += count;
+    return numbers_.extend(count);
   }
   void add_null();
   void add_value(const value& added);
