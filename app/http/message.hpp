@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace volley {
+
+struct http_header {
+  std::string name;
+  std::string value;
+};
+
+using http_headers = std::vector<http_header>;
+
+/// The value of the first header of this name, in any case. Empty if there is none.
+std::string_view header_value(const http_headers& headers, std::string_view name);
+
+using http_parameters = std::map<std::string, std::string, std::less<>>;
+
+struct http_request {
+  std::string method;
+  std::string target; ///< The path and the query, as they were sent.
+  http_headers headers;
+  std::string body;
+  http_parameters path_parameters;  ///< What stood for each `{name}` of the route's pattern, decoded.
+  http_parameters query_parameters; ///< Decoded. A bare key has an empty value.
+
+  /// The `Content-Type` in lower case, without parameters such as the charset.
+  std::string media_type() const;
+};
+
+struct http_response {
+  unsigned status = 200;
+  http_headers headers;
+  std::string body;
+};
+
+class json;
+
+http_response json_response(const json& body, unsigned status = 200);
+
+/// With ASCII letters in lower case, as HTTP compares names.
+std::string lower_case(std::string_view text);
+
+} // namespace volley

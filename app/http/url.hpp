@@ -1,0 +1,34 @@
+#pragma once
+
+#include "app/http/message.hpp"
+
+#include <cstdint>
+#include <optional>
+
+namespace volley {
+
+struct request_target {
+  std::vector<std::string> segments; ///< Decoded. A slash at the end adds none.
+  http_parameters query;
+};
+
+std::optional<request_target> parse_target(std::string_view target);
+
+struct server_address {
+  std::string scheme;
+  std::string host;      ///< In lower case, and without the brackets of an IPv6 address.
+  std::string port;      ///< Empty if the URL names none.
+  std::string authority; ///< The host and the port as a `Host` header spells them.
+  std::string path;      ///< Without a slash at the end.
+};
+
+/// Of a URL such as `http://localhost:8888/prefix`.
+std::optional<server_address> parse_server_address(std::string_view url);
+
+/// Escapes everything but letters, digits and `-._~`.
+std::string percent_encoded(std::string_view text);
+
+/// Undoes the escapes of a form's body, where `+` is a space. Empty if an escape is malformed.
+std::optional<std::string> form_decoded(std::string_view text);
+
+} // namespace volley
