@@ -23,6 +23,12 @@ column_list columns_of(const logical::explode& explode) {
   return columns;
 }
 
+column_list columns_of(const logical::decode& decode) {
+  column_list columns = decode.input.columns();
+  columns.push_back(decode.text);
+  return columns;
+}
+
 column_list columns_of(const logical::aggregate& aggregate) {
   column_list columns;
   append_columns(aggregate.keys, columns);

@@ -55,11 +55,33 @@ private:
   std::shared_ptr<const plan_node> node_;
 };
 
+/// Numbers the distinct texts of some stored columns in text order, so that integers can stand in for them.
+struct text_ranking {
+  struct source {
+    std::string column;
+    std::vector<std::shared_ptr<const segment_summary>> segments;
+
+    bool operator==(const source&) const = default;
+  };
+
+  std::vector<source> sources;
+  double entries = 0; ///< In all the segments' dictionaries.
+};
+
 namespace logical {
 
 struct scan {
+  /// A column that holds ranks in place of its text.
+  struct ranked_column {
+    column_id column = 0;
+    std::shared_ptr<const text_ranking> ranking;
+  };
+
   std::shared_ptr<const table> source;
   std::vector<plan_column> columns;
+  // Only the optimizer sets the rest.
+  std::shared_ptr<const table> unpruned; ///< If set, `source` has only some of this table's segments.
+  std::vector<ranked_column> ranked;
 };
 
 /// Files or inline data. Columns have the types that `type_as_read` gives.
@@ -154,6 +176,7 @@ struct sort_key {
 struct sort {
   plan input;
   std::vector<sort_key> keys;
+  std::optional<uint64_t> keep_rows; ///< Set by the optimizer: only the first so many rows are needed.
 };
 
 struct limit {
@@ -162,8 +185,16 @@ struct limit {
   std::optional<uint64_t> count;
 };
 
+/// Gives the input's columns, then the text that the column `ranks` stands for. Only the optimizer makes it.
+struct decode {
+  plan input;
+  plan_column ranks;
+  plan_column text;
+  std::shared_ptr<const text_ranking> ranking;
+};
+
 using any_operator = std::variant<scan, external, values, shared, filter, project, explode, aggregate, join,
-                                  union_all, sort, limit>;
+                                  union_all, sort, limit, decode>;
 
 } // namespace logical
 
