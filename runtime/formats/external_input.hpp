@@ -46,6 +46,7 @@ struct read_options {
   int64_t max_parse_exceptions = 0; ///< Bad rows to skip before failing; -1 for any number.
   uint32_t worker_index = 0;        ///< Each worker reads its own share.
   uint32_t worker_count = 1;
+  size_t block_bytes = size_t{512} << 10U; ///< How much text a reader takes at once; alike on all workers.
 };
 
 class external_reader {

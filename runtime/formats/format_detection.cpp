@@ -1,0 +1,283 @@
+#include "runtime/formats/format_detection.hpp"
+
+#include "runtime/formats/delimited_text.hpp"
+#include "runtime/formats/table_survey.hpp"
+#include "runtime/formats/text_stream.hpp"
+#include "runtime/text/numbers.hpp"
+
+#include <cctype>
+
+namespace volley {
+namespace {
+
+constexpr size_t nowhere = std::string_view::npos;
+constexpr std::string_view spaces = " \t\r\n";
+
+/// In lower case, and from before any extension of a compressor.
+std::string extension_of(std::string_view path) {
+  std::string name{path.substr(path.rfind('/') + 1)};
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  for (const std::string_view packed : {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"})
+    if (name.ends_with(packed))
+      name.resize(name.size() - packed.size());
+  return name.find('.') == nowhere ? "" : name.substr(name.rfind('.') + 1);
+}
+
+std::optional<format_kind> kind_by_extension(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == "json" || extension == "jsonl" || extension == "ndjson")
+    return format_kind::json;
+  if (extension == "csv" || extension == "tsv")
+    return format_kind::delimited;
+  if (extension == "xlsx" || extension == "xls" || extension == "ods")
+    throw unreadable_input(path, "", "It is a spreadsheet.").hint("Save it as CSV.");
+  return std::nullopt;
+}
+
+format_kind kind_by_content(std::string_view text) {
+  const size_t first = text.find_first_not_of(spaces);
+  const size_t inner = text[first] == '[' ? text.find_first_not_of(spaces, first + 1) : first;
+  const bool is_json = inner != nowhere && (text[inner] == '{' || (inner != first && text[inner] == ']'));
+  return is_json ? format_kind::json : format_kind::delimited;
+}
+
+struct sample_row {
+  std::vector<std::string> values;
+  size_t offset = 0;
+  bool follows_gap = false; ///< An empty row lies between it and the row before.
+
+  size_t filled() const {
+    return std::ranges::count_if(values,
+                                 [](const std::string& value) { return !without_spaces(value).empty(); });
+  }
+};
+
+size_t count_lines(std::string_view text) {
+  size_t lines = 0;
+  for (size_t index = 0; index < text.size(); ++index)
+    lines += text[index] == '\n' || (text[index] == '\r' && text.substr(index, 2) != "\r\n") ? 1 : 0;
+  return lines;
+}
+
+/// Of text that is not padded.
+uint16_t kind_of_value(std::string_view text) {
+  text_arena arena;
+  return type_evidence::kind_of(arena.keep(text));
+}
+
+bool is_typed(std::string_view text) {
+  return (kind_of_value(text) & ~(type_evidence::text | type_evidence::special_real)) != 0;
+}
+
+bool holds_typed(const sample_row& row) {
+  return std::ranges::any_of(row.values, is_typed);
+}
+
+/// As in `country,2019,2020`.
+bool names_years(const sample_row& row) {
+  constexpr int64_t earliest_year = 1800;
+  constexpr int64_t latest_year = 2200;
+  std::vector<int64_t> years;
+  for (const std::string& value : row.values) {
+    if (!is_typed(value))
+      continue;
+    const int64_t year = parse_integer(without_spaces(value)).value_or(0);
+    if (year < earliest_year || year > latest_year || (!years.empty() && year != years.back() + 1))
+      return false;
+    years.push_back(year);
+  }
+  return years.size() > 1;
+}
+
+/// The first rows of a sample, as they read under one guess at the format.
+class trial_reading {
+public:
+  trial_reading(input_format format, std::string_view text) : format_{std::move(format)}, text_{text} {
+    read_rows();
+    std::map<size_t, size_t> rows_by_width;
+    for (const sample_row& row : rows_) {
+      const size_t width = row.values.size();
+      if (const size_t count = ++rows_by_width[width];
+          std::pair{count, width} > std::pair{usual_rows_, width_}) {
+        usual_rows_ = count;
+        width_ = width;
+      }
+    }
+    first_row_ = find_row_after_titles();
+  }
+
+  bool is_malformed() const { return is_malformed_; }
+
+  /// Higher is likelier; nothing if the separator does not split the first row of the table.
+  std::optional<std::pair<double, size_t>> score() const {
+    if (rows_.empty() || rows_[first_row_].values.size() < 2)
+      return std::nullopt;
+    const auto is_like_first = [&](const sample_row& row) {
+      return row.values.size() == rows_[first_row_].values.size();
+    };
+    const auto alike = static_cast<double>(std::ranges::count_if(rows_, is_like_first));
+    return std::pair{(alike / static_cast<double>(rows_.size())) - (is_malformed_ ? 1 : 0), width_};
+  }
+
+  /// Whether the first row has a space after each separator.
+  bool is_spaced_out() const { return is_spaced_out_; }
+
+  input_format finish() const {
+    input_format format = format_;
+    if (rows_.empty())
+      return format;
+    format.skipped_lines += count_lines(text_.substr(0, rows_[first_row_].offset));
+    if (!is_header(first_row_))
+      for (size_t position = 0; position < rows_[first_row_].values.size(); ++position)
+        format.columns.push_back(default_column_name(position));
+    return format;
+  }
+
+private:
+  void read_rows() {
+    constexpr size_t max_rows = 200;
+    buffer<char> copy{text_};
+    delimited_text lines{format_};
+    lines.load(copy);
+    const field_index& index = lines.index();
+    is_malformed_ = !index.malformed.empty();
+    bool follows_gap = false;
+    for (size_t line = 0; line < index.line_count() && rows_.size() < max_rows; ++line) {
+      sample_row row{lines.values_of_line(line), index.line_start(line), follows_gap};
+      const bool completes_crlf = row.offset > 0 && text_.substr(row.offset - 1, 2) == "\r\n";
+      if (row.filled() == 0) {
+        follows_gap = follows_gap || !completes_crlf;
+        continue;
+      }
+      if (!is_spaced_out_ && (rows_.empty() || rows_.back().values.size() == 1))
+        is_spaced_out_ = row.values.size() > 1 &&
+                         std::all_of(row.values.begin() + 1, row.values.end(),
+                                     [](const std::string& value) { return value.starts_with(' '); });
+      rows_.push_back(std::move(row));
+      follows_gap = false;
+    }
+  }
+
+  /// Whether some column holds text in this row, but only numbers, times or booleans below it.
+  bool labels_typed_column(size_t row) const {
+    const std::vector<std::string>& labels = rows_[row].values;
+    for (size_t position = 0; position < labels.size(); ++position) {
+      type_evidence below;
+      for (const sample_row& other : std::span{rows_}.subspan(row + 1))
+        if (position < other.values.size())
+          below.add(kind_of_value(other.values[position]));
+      if (kind_of_value(labels[position]) == type_evidence::text && !below.is_empty() &&
+          !below.has(type_evidence::text))
+        return true;
+    }
+    return false;
+  }
+
+  bool is_header(size_t row) const {
+    return !holds_typed(rows_[row]) || names_years(rows_[row]) || labels_typed_column(row);
+  }
+
+  /// Titles and notes are passed only if a row follows them that is clearly the header.
+  size_t find_row_after_titles() const {
+    constexpr size_t max_title_rows = 20;
+    constexpr size_t max_title_cells = 2;
+    size_t widest_title = 0;
+    for (size_t row = 1; row + 1 < std::min(rows_.size(), max_title_rows); ++row) {
+      widest_title = std::max(widest_title, rows_[row - 1].filled());
+      if (widest_title > max_title_cells)
+        break;
+      const sample_row& candidate = rows_[row];
+      const bool stands_out =
+          candidate.filled() > widest_title || (candidate.follows_gap && row > 1 && !is_header(0));
+      if (candidate.values.size() == width_ && stands_out && !holds_typed(candidate) &&
+          (labels_typed_column(row) || (candidate.follows_gap && candidate.filled() == width_)))
+        return row;
+    }
+    return 0;
+  }
+
+  input_format format_;
+  std::string_view text_;
+  std::vector<sample_row> rows_; ///< Without the empty ones.
+  size_t width_ = 0;             ///< Of most rows.
+  size_t usual_rows_ = 0;
+  size_t first_row_ = 0;
+  bool is_malformed_ = false;
+  bool is_spaced_out_ = false;
+};
+
+trial_reading try_separator(input_format format, char separator, std::string_view text) {
+  format.delimiter = std::string{separator};
+  trial_reading reading{format, text};
+  format.trims_spaces = reading.is_spaced_out();
+  if (format.trims_spaces)
+    reading = {format, text};
+  // Quotes in tab-separated files are often plain text.
+  format.has_quotes = separator != '\t' || !reading.is_malformed();
+  return format.has_quotes ? reading : trial_reading{format, text};
+}
+
+input_format detect_delimited(std::string_view path, std::string_view text, std::string_view list_delimiter) {
+  constexpr std::string_view excel_hint = "sep=";
+  input_format format{.list_delimiter = std::string{list_delimiter}, .skips_empty_rows = true};
+  std::string separators = extension_of(path) == "tsv" ? "\t" : ",\t;|";
+  if (text.starts_with(excel_hint) && text.find_first_of("\r\n") == excel_hint.size() + 1) {
+    separators = text[excel_hint.size()];
+    text.remove_prefix(text.find_first_of("\r\n"));
+  }
+  std::optional<trial_reading> best;
+  for (const char separator : separators) {
+    if (separators.size() > 1 && list_delimiter == std::string_view{&separator, 1})
+      continue;
+    trial_reading reading = try_separator(format, separator, text);
+    if (!best || reading.score() > best->score())
+      best = std::move(reading);
+  }
+  return best->finish();
+}
+
+void refuse_binary(std::string_view path, std::string_view text) {
+  if (text.substr(0, text.find_first_of("\r\n")).find('\0') != nowhere)
+    throw unreadable_input(path, "line [1]", "It is not CSV, TSV or JSON in UTF-8.")
+        .hint("UTF-16 needs a byte order mark, or an [encoding] in EXTERN's input format.");
+}
+
+} // namespace
+
+text_sample sample_text(const input_file& file, const std::string& encoding) {
+  constexpr size_t sample_bytes = size_t{256} << 10U;
+  const auto stream = open_text(file, encoding);
+  text_sample sample{.is_plain = stream->is_plain()};
+  try {
+    sample.is_whole = !stream->append_to(sample.text, sample_bytes);
+  } catch (const damaged_stream&) {
+    sample.is_whole = false;
+  }
+  return sample;
+}
+
+input_format detect_format(const std::vector<input_file>& files, std::string_view list_delimiter) {
+  std::optional<input_format> format;
+  for (const input_file& file : files) {
+    const std::optional<format_kind> named_kind = kind_by_extension(file.path);
+    if (format && named_kind.value_or(format->kind) != format->kind)
+      throw unreadable_input(file.path, "", "Its format is not that of the files before it.")
+          .hint("Name the files of one format, as in folder/*.csv.");
+    if (format)
+      continue;
+    text_sample sample = sample_text(file, "");
+    if (sample.is_whole)
+      sample.text.push_back('\n');
+    const std::string_view text = text_of(sample.text);
+    if (text.find_first_not_of(spaces) == nowhere)
+      continue;
+    refuse_binary(file.path, text);
+    if (named_kind.value_or(kind_by_content(text)) == format_kind::json)
+      format = input_format{.kind = format_kind::json};
+    else
+      format = detect_delimited(file.path, text, list_delimiter);
+  }
+  return format.value_or(input_format{});
+}
+
+} // namespace volley

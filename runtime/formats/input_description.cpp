@@ -1,0 +1,124 @@
+#include "runtime/formats/input_description.hpp"
+
+#include "runtime/json/json.hpp"
+
+namespace volley {
+namespace {
+
+void check_delimiters(const input_format& format) {
+  const std::string_view reserved = format.has_quotes ? "\r\n\"" : "\r\n";
+  if (format.delimiter.empty() || format.delimiter.find_first_of(reserved) != std::string::npos)
+    throw query_error{error_category::invalid_input, "The delimiter cannot be {}.",
+                      json_quoted(format.delimiter)};
+  if (format.has_quotes && format.delimiter.size() > 1)
+    throw query_error{error_category::invalid_input, "The delimiter of CSV must be one ASCII character."}
+        .hint("Format [tsv] takes a delimiter of any length.");
+  if (format.delimiter == format.list_delimiter)
+    throw query_error{error_category::invalid_input, "The delimiter and the list delimiter must differ."};
+}
+
+input_format parse_delimited(const json& description, bool is_csv) {
+  input_format format{.delimiter = description.text_or("delimiter", is_csv ? "," : "\t"),
+                      .has_quotes = is_csv,
+                      .list_delimiter = description.text_or("listDelimiter", "\x01"),
+                      .trims_spaces = description.boolean_or("trimSpaces", false),
+                      .skips_empty_rows = description.boolean_or("skipEmptyRows", false),
+                      .has_decimal_commas = description.boolean_or("decimalComma", false)};
+  if (!description.boolean_or("findColumnsFromHeader", description.boolean_or("hasHeaderRow", false))) {
+    format.columns = description.texts_of("columns");
+    if (format.columns.empty())
+      throw query_error{error_category::invalid_input, "The input format does not name the columns."}.hint(
+          "Give [columns], or set [findColumnsFromHeader] to true.");
+  }
+  const int64_t skipped_lines = description.integer_or("skipHeaderRows", 0);
+  if (skipped_lines < 0)
+    throw query_error{error_category::invalid_input, "Field [skipHeaderRows] cannot be negative."};
+  format.skipped_lines = static_cast<size_t>(skipped_lines);
+  check_delimiters(format);
+  return format;
+}
+
+void refuse_flattening(const json& description) {
+  const json* const spec = description.find("flattenSpec");
+  const json* const fields = spec != nullptr ? spec->find("fields") : nullptr;
+  if (fields != nullptr && !fields->elements().empty())
+    throw query_error{error_category::unsupported, "An input format cannot have a [flattenSpec]."}.hint(
+        "Read the field as TYPE('COMPLEX<json>'), and take values from it with JSON_VALUE.");
+}
+
+} // namespace
+
+input_format input_format::parse(std::string_view text) {
+  const json description = json::parse(text, "The input format");
+  const std::string type = description.text_or("type", "");
+  refuse_flattening(description);
+  input_format format;
+  if (type == "csv" || type == "tsv")
+    format = parse_delimited(description, type == "csv");
+  else if (type == "json")
+    format.kind = format_kind::json;
+  else
+    throw query_error{error_category::invalid_input, "Input format type [{}] is not supported.", type}.hint(
+        "Use csv, tsv or json.");
+  format.encoding = description.text_or("encoding", "");
+  return format;
+}
+
+std::string input_format::to_json() const {
+  json description;
+  if (kind == format_kind::json) {
+    description.set("type", "json");
+  } else {
+    description.set("type", has_quotes ? "csv" : "tsv")
+        .set("delimiter", delimiter)
+        .set("listDelimiter", list_delimiter)
+        .set("findColumnsFromHeader", columns.empty())
+        .set("columns", json::array(columns.begin(), columns.end()))
+        .set("skipHeaderRows", skipped_lines)
+        .set("trimSpaces", trims_spaces)
+        .set("skipEmptyRows", skips_empty_rows)
+        .set("decimalComma", has_decimal_commas);
+  }
+  if (!encoding.empty())
+    description.set("encoding", encoding);
+  return description.to_string();
+}
+
+std::string describe_source(const std::vector<input_file>& files) {
+  json description;
+  if (files.size() == 1 && files.front().inline_data)
+    return description.set("type", "inline").set("data", *files.front().inline_data).to_string();
+  json::array paths;
+  json::array sizes;
+  for (const input_file& each : files) {
+    paths.emplace_back(each.path);
+    sizes.emplace_back(each.size_bytes);
+  }
+  return description.set("type", "local").set("files", paths).set("sizes", sizes).to_string();
+}
+
+std::vector<input_file> files_of_source(std::string_view described) {
+  const json description = json::parse(described, "The input source");
+  std::vector<input_file> files;
+  if (description.text_or("type", "") == "inline") {
+    const std::string& data = description.at("data").text();
+    files.push_back({.path = "inline data", .size_bytes = data.size(), .inline_data = data});
+    return files;
+  }
+  const json::array& sizes = description.at("sizes").elements();
+  for (std::string& path : description.texts_of("files"))
+    files.push_back({std::move(path), static_cast<uint64_t>(sizes.at(files.size()).integer())});
+  return files;
+}
+
+query_error unreadable_input(std::string_view path, std::string_view place, std::string_view reason) {
+  return query_error{error_category::invalid_input,
+                     "Cannot read [{}]{}{}: {}",
+                     path,
+                     place.empty() ? "" : ", ",
+                     place,
+                     reason}
+      .fault("CannotParseExternalData");
+}
+
+} // namespace volley
