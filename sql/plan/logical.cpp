@@ -29,6 +29,12 @@ column_list columns_of(const logical::decode& decode) {
   return columns;
 }
 
+column_list columns_of(const logical::window& window) {
+  column_list columns = window.input.columns();
+  append_columns(window.functions, columns);
+  return columns;
+}
+
 column_list columns_of(const logical::aggregate& aggregate) {
   column_list columns;
   append_columns(aggregate.keys, columns);
@@ -73,6 +79,27 @@ void for_each_input(Operator& operation, const Visitor& visit) {
 plan_node::plan_node(logical::any_operator made)
     : operation{std::move(made)},
       columns{std::visit([](const auto& held) { return columns_of(held); }, operation)} {}
+
+template <class Operator>
+  requires(!std::is_same_v<Operator, plan>)
+plan::plan(Operator operation) : node_{std::make_shared<const plan_node>(std::move(operation))} {}
+
+// Compiled here once, as the variant is slow to compile.
+template plan::plan(logical::any_operator);
+template plan::plan(logical::scan);
+template plan::plan(logical::external);
+template plan::plan(logical::values);
+template plan::plan(logical::shared);
+template plan::plan(logical::filter);
+template plan::plan(logical::project);
+template plan::plan(logical::explode);
+template plan::plan(logical::aggregate);
+template plan::plan(logical::join);
+template plan::plan(logical::union_all);
+template plan::plan(logical::sort);
+template plan::plan(logical::limit);
+template plan::plan(logical::window);
+template plan::plan(logical::decode);
 
 const std::vector<plan_column>& plan::columns() const {
   return node_->columns;

@@ -4,6 +4,7 @@
 #include "runtime/expressions/expression.hpp"
 #include "runtime/formats/external_input.hpp"
 #include "runtime/storage/table.hpp"
+#include "runtime/windows/window_calls.hpp"
 
 #include <optional>
 #include <variant>
@@ -37,6 +38,7 @@ struct plan_node;
 class plan {
 public:
   plan() = default;
+  /// From any of the operators in `logical`.
   template <class Operator>
     requires(!std::is_same_v<Operator, plan>)
   plan(Operator operation); // NOLINT(google-explicit-constructor)
@@ -176,13 +178,28 @@ struct sort_key {
 struct sort {
   plan input;
   std::vector<sort_key> keys;
-  std::optional<uint64_t> keep_rows; ///< Set by the optimizer: only the first so many rows are needed.
 };
 
 struct limit {
   plan input;
   uint64_t offset = 0;
   std::optional<uint64_t> count;
+};
+
+struct window_column {
+  plan_column column;
+  aggregate_call call; ///< From `make_window_call`.
+  window_frame frame;
+  bool ignore_nulls = false; ///< For LAG, LEAD, FIRST_VALUE, LAST_VALUE and NTH_VALUE.
+};
+
+/// Gives the input's columns, then the functions, in no certain order of rows. Functions over other keys go
+/// in another `window` on top. A multi-value key counts as one list.
+struct window {
+  plan input;
+  std::vector<column_id> partition_by;
+  std::vector<sort_key> order_by;
+  std::vector<window_column> functions;
 };
 
 /// Gives the input's columns, then the text that the column `ranks` stands for. Only the optimizer makes it.
@@ -194,7 +211,7 @@ struct decode {
 };
 
 using any_operator = std::variant<scan, external, values, shared, filter, project, explode, aggregate, join,
-                                  union_all, sort, limit, decode>;
+                                  union_all, sort, limit, window, decode>;
 
 } // namespace logical
 
@@ -204,10 +221,6 @@ struct plan_node {
   logical::any_operator operation;
   std::vector<plan_column> columns;
 };
-
-template <class Operator>
-  requires(!std::is_same_v<Operator, plan>)
-plan::plan(Operator operation) : node_{std::make_shared<const plan_node>(std::move(operation))} {}
 
 template <class Operator>
 const Operator* plan::as() const {
