@@ -67,8 +67,8 @@ void file::append(std::span<const char> bytes) {
   }
 }
 
-void file::allocate(uint64_t bytes) {
-  errno = ::posix_fallocate(descriptor_, 0, static_cast<off_t>(bytes));
+void file::allocate(uint64_t first, uint64_t bytes) {
+  errno = ::posix_fallocate(descriptor_, static_cast<off_t>(first), static_cast<off_t>(bytes));
   if (errno != 0)
     throw_system_error("find disk space for", path_);
 }

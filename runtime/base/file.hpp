@@ -26,7 +26,7 @@ public:
 
   void append(std::span<const char> bytes);
   /// Claims the disk space now, so that writing through a mapping cannot fail later.
-  void allocate(uint64_t bytes);
+  void allocate(uint64_t first, uint64_t bytes);
   /// Waits until the content, or a folder's list of names, is on disk.
   void sync() const;
 

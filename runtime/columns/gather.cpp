@@ -58,12 +58,9 @@ column gather_texts(const column& source, row_span rows, null_flags nulls) {
 }
 
 column gather_lists(const column& source, row_span rows, null_flags nulls) {
-  buffer<uint32_t> starts;
-  shared_array<uint32_t> offsets = gather_offsets(source.offsets(), rows, starts);
-  buffer<uint32_t> elements{offsets.back()};
-  for (size_t index = 0; index < rows.size(); ++index)
-    std::iota(elements.data() + offsets[index], elements.data() + offsets[index + 1], starts[index]);
-  return column::of_lists(std::move(offsets), gather(source.elements(), elements.span()), std::move(nulls));
+  list_selection lists = select_lists(source.offsets(), rows);
+  return column::of_lists(std::move(lists.offsets), gather(source.elements(), lists.elements.span()),
+                          std::move(nulls));
 }
 
 null_flags concatenate_nulls(std::span<const column> parts) {
@@ -127,6 +124,34 @@ column gather_or_null(const column& source, row_span rows) {
   }
   const column picked = gather(source, existing.span());
   return picked.with_nulls(either_null(picked.nulls(), missing.share()));
+}
+
+list_selection select_lists(std::span<const uint32_t> offsets, row_span rows) {
+  constexpr uint32_t short_list = 8;
+  buffer<uint32_t> starts;
+  list_selection lists{.offsets = gather_offsets(offsets, rows, starts)};
+  lists.elements.resize(lists.offsets.back() + short_list);
+  for (size_t index = 0; index < rows.size(); ++index) {
+    uint32_t* const output = lists.elements.data() + lists.offsets[index];
+    const uint32_t length = lists.offsets[index + 1] - lists.offsets[index];
+    // A fixed count needs no branch; the next list overwrites the excess.
+    std::iota(output, output + short_list, starts[index]);
+    if (length > short_list)
+      std::iota(output, output + length, starts[index]);
+  }
+  lists.elements.resize(lists.offsets.back());
+  return lists;
+}
+
+column as_lists_of_one(const column& source) {
+  if (!source.may_have_nulls())
+    return column::of_lists(consecutive_rows(0, source.size() + 1).share(), source);
+  buffer<uint32_t> offsets{source.size() + 1};
+  offsets[0] = 0;
+  for (size_t row = 0; row < source.size(); ++row)
+    offsets[row + 1] = offsets[row] + (source.is_null(row) ? 0 : 1);
+  const column present = gather(source.with_nulls({}), rows_where(source.nulls().span(), false).span());
+  return column::of_lists(offsets.share(), present, source.nulls());
 }
 
 column flatten(const column& source) {

@@ -16,6 +16,16 @@ batch gather(const batch& source, row_span rows);
 /// Like `gather`, with NULL for each `no_row`.
 column gather_or_null(const column& source, row_span rows);
 
+/// The picked rows of a list column: their new offsets, and the positions of their elements.
+struct list_selection {
+  shared_array<uint32_t> offsets;
+  buffer<uint32_t> elements;
+};
+list_selection select_lists(std::span<const uint32_t> offsets, row_span rows);
+
+/// Each value as a list of one, which is how a multi-value column holds it. NULL stays NULL.
+column as_lists_of_one(const column& source);
+
 /// Coded text as flat text; any other column as it is.
 column flatten(const column& source);
 

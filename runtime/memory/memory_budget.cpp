@@ -38,7 +38,7 @@ budget& the_budget() {
 
 void* allocate_in_file(size_t bytes) {
   file backing = file::create_temporary(spill_folder());
-  backing.allocate(bytes + padding_bytes);
+  backing.allocate(0, bytes + padding_bytes);
   void* const block =
       mmap(nullptr, bytes + padding_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, backing.descriptor(), 0);
   if (block == MAP_FAILED)

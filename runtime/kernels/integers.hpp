@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+/// Loops over integers, compiled for each instruction set and chosen at run time. Sums and differences wrap.
+namespace volley::kernels {
+
+struct extremes {
+  int64_t min = INT64_MAX;
+  int64_t max = INT64_MIN;
+};
+
+extremes find_extremes(std::span<const int64_t> values);
+
+/// `output[i] = base + input[i]`, where the inputs are unsigned and `width` bytes wide: 0, 1, 2, 4 or 8.
+void widen(const char* input, size_t width, int64_t base, std::span<int64_t> output);
+void widen(const char* input, size_t width, uint32_t base, std::span<uint32_t> output);
+
+/// `output[i] = values[i] - base`, cut to `width` bytes.
+void narrow(std::span<const int64_t> values, int64_t base, size_t width, char* output);
+
+/// Replaces each integer by the bits of the double `integer / divisor`.
+void divide_into_reals(std::span<int64_t> values, double divisor);
+
+/// Mixes a word into each hash. With `first`, the hashes' old content is ignored.
+void mix_hashes(std::span<const int64_t> words, bool first, uint64_t* hashes);
+
+/// `output[i] = words[i] >> shift`.
+void high_bits(std::span<const uint64_t> words, unsigned shift, uint16_t* output);
+
+/// Puts `values[i] - base`, or 0 where `nulls` (which may be null) is set, at bit `shift` of each word. At
+/// bit 0, the words' old content is ignored. Returns the greatest number that it put.
+uint64_t deposit_bits(std::span<const int64_t> values, const uint8_t* nulls, int64_t base, unsigned shift,
+                      int64_t* words);
+
+/// `output[i] = base + ((words[i] >> shift) & mask)`.
+void extract_bits(std::span<const int64_t> words, unsigned shift, uint64_t mask, int64_t base,
+                  int64_t* output);
+
+/// Writes the positions of the set bits, counted from `first`, and returns how many there are. It may write
+/// up to 64 more.
+size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* positions);
+
+/// Writes the positions of the values that are not 0, and returns how many there are. It may write up to 16
+/// more.
+size_t list_nonzero(std::span<const uint32_t> values, uint32_t* positions);
+
+} // namespace volley::kernels

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "runtime/frames/packed_column.hpp"
+#include "runtime/kernels/integers.hpp"
+
+#include <deque>
+#include <mutex>
+
+namespace volley {
+
+/// Raised only together with a way to read every earlier version.
+inline constexpr uint64_t segment_format_version = 1;
+
+/// Each block of so many rows has its own least and greatest value.
+inline constexpr size_t segment_block_rows = 4096;
+
+struct stored_column {
+  std::string name;
+  data_type type;
+  packed_column data;                           ///< Text is coded, with a sorted dictionary.
+  shared_array<kernels::extremes> block_bounds; ///< Of integers.
+};
+
+/// Writes a new segment file and returns its size. The caller syncs it.
+uint64_t write_segment_file(const std::string& path, size_t rows, std::span<const stored_column> columns);
+
+/// An open, memory-mapped segment file. Thread-safe.
+class segment {
+public:
+  explicit segment(std::string path);
+
+  size_t rows() const { return rows_; }
+
+  /// Null if the segment has no such column. The first use of a column verifies its checksum.
+  const stored_column* find_column(std::string_view name) const;
+
+private:
+  struct checked_column {
+    stored_column content;
+    uint64_t checksum = 0;
+    mutable std::mutex mutex;
+    mutable bool verified = false;
+  };
+
+  void read_columns(const shared_array<char>& message);
+  [[noreturn]] void refuse(std::string_view cause) const;
+
+  std::string path_;
+  size_t rows_ = 0;
+  std::deque<checked_column> columns_;
+};
+
+} // namespace volley

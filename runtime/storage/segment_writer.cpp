@@ -1,0 +1,215 @@
+#include "runtime/storage/segment_writer.hpp"
+
+#include "runtime/columns/key_encoding.hpp"
+#include "runtime/hashing/hash.hpp"
+#include "runtime/sorting/text_ranks.hpp"
+#include "runtime/storage/distinct_sketch.hpp"
+#include "runtime/storage/segment.hpp"
+
+#include <bit>
+#include <cmath>
+#include <optional>
+
+namespace volley {
+namespace {
+
+data_type stored_type(const data_type& type) {
+  if (type.is_multi_value())
+    return type;
+  if (type.kind() == type_kind::list)
+    return data_type::list_of(stored_type(type.element()));
+  const bool is_bigint = type.physical_layout() == layout::integers && type.kind() != type_kind::decimal;
+  return is_bigint ? type_kind::bigint : type;
+}
+
+/// Gives NULL rows a neighbour's number, so that they widen no range.
+column without_stray_numbers(const column& numbers) {
+  if (!numbers.may_have_nulls())
+    return numbers;
+  const auto first_present = std::ranges::find(numbers.nulls(), 0) - numbers.nulls().begin();
+  buffer<int64_t> filled{numbers.integers()};
+  int64_t last = static_cast<size_t>(first_present) < numbers.size() ? filled[first_present] : 0;
+  for (size_t row = 0; row < filled.size(); ++row)
+    last = filled[row] = numbers.is_null(row) ? last : filled[row];
+  return numbers.physical_layout() == layout::integers
+             ? column::of_integers(filled.share(), numbers.nulls())
+             : column::of_reals(filled.share().as<double>(), numbers.nulls());
+}
+
+/// The reals times `divisor`, if each is then a small integer that gives back exactly the same real.
+std::optional<column> as_scaled_integers(const column& reals, double divisor) {
+  constexpr double most_exact = 0x1p51;
+  buffer<int64_t> scaled{reals.size()};
+  for (size_t row = 0; row < reals.size(); ++row) {
+    const double real = reals.reals()[row];
+    if (!(std::abs(real * divisor) < most_exact))
+      return std::nullopt;
+    scaled[row] = static_cast<int64_t>((real * divisor) + std::copysign(0.5, real));
+    if (std::bit_cast<int64_t>(static_cast<double>(scaled[row]) / divisor) != std::bit_cast<int64_t>(real))
+      return std::nullopt;
+  }
+  return column::of_integers(scaled.share(), reals.nulls());
+}
+
+/// Prices and measurements mostly have a few decimals, and then pack as well as integers do.
+packed_column pack_reals(const column& reals) {
+  for (const double divisor : {1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6}) {
+    const std::optional<column> scaled = as_scaled_integers(reals, divisor);
+    if (!scaled)
+      continue;
+    packed_column packed = pack(*scaled);
+    if (packed.numbers.width() == sizeof(int64_t))
+      break;
+    packed.shape = layout::reals;
+    packed.divisor = divisor;
+    return packed;
+  }
+  return pack(reals);
+}
+
+shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values) {
+  buffer<kernels::extremes> bounds;
+  for (size_t first = 0; first < values.size(); first += segment_block_rows)
+    bounds.push_back(
+        kernels::find_extremes(values.subspan(first, std::min(segment_block_rows, values.size() - first))));
+  return bounds.share();
+}
+
+/// Codes the elements and sorts each row's, with NULL first. A row of no values, or of one NULL, becomes
+/// NULL.
+column normalize_multi_value(const column& lists) {
+  const column elements = with_sorted_dictionary(used_elements(lists));
+  const auto offsets = lists.offsets();
+  buffer<uint32_t> new_offsets{1, 0};
+  buffer<uint32_t> codes; // Plus one, and 0 for NULL.
+  buffer<uint8_t> nulls{lists.size()};
+  codes.reserve(elements.size());
+  for (size_t row = 0; row < lists.size(); ++row) {
+    const size_t first = offsets[row] - offsets.front();
+    const size_t count = offsets[row + 1] - offsets[row];
+    nulls[row] = count == 0 || (count == 1 && elements.is_null(first)) ? 1 : 0;
+    for (size_t element = first; nulls[row] == 0 && element < first + count; ++element)
+      codes.push_back(elements.is_null(element) ? 0 : elements.codes()[element] + 1);
+    if (count > 1)
+      std::sort(codes.end() - count, codes.end());
+    new_offsets.push_back(codes.size());
+  }
+  buffer<uint8_t> null_elements{codes.size()};
+  for (size_t element = 0; element < codes.size(); ++element) {
+    null_elements[element] = codes[element] == 0 ? 1 : 0;
+    codes[element] -= codes[element] == 0 ? 0 : 1;
+  }
+  return column::of_lists(new_offsets.share(),
+                          column::of_codes(codes.share(), elements.dictionary(), null_elements.share()),
+                          nulls.share());
+}
+
+column with_sorted_dictionaries(const column& values) {
+  if (values.physical_layout() == layout::texts)
+    return with_sorted_dictionary(values);
+  if (values.physical_layout() != layout::lists)
+    return values;
+  return column::of_lists(values.shared_positions(), with_sorted_dictionaries(values.elements()),
+                          values.nulls());
+}
+
+void sketch_values(const column& values, column_summary& summary) {
+  for (size_t first = 0; first < values.size(); first += batch_rows) {
+    const column part = values.slice(first, std::min(batch_rows, values.size() - first));
+    distinct_sketch::add(summary.distinct_sketch, hash_rows({&part, 1}, part.size()).span());
+  }
+}
+
+void describe_dictionary(const column& dictionary, column_summary& summary) {
+  constexpr size_t longest_bound_bytes = 256;
+  summary.dictionary_entries = dictionary.size();
+  sketch_values(dictionary, summary);
+  if (dictionary.size() == 0 || dictionary.text(0).size() > longest_bound_bytes ||
+      dictionary.text(dictionary.size() - 1).size() > longest_bound_bytes)
+    return;
+  summary.min = dictionary.value_at(0);
+  summary.max = dictionary.value_at(dictionary.size() - 1);
+}
+
+void describe_numbers(const column& numbers, column_summary& summary) {
+  sketch_values(numbers, summary);
+  const auto [min, max] = kernels::find_extremes(as_key(numbers).integers());
+  const column bounds = from_key(make_column(type_kind::bigint, std::vector<value>{min, max}), summary.type);
+  summary.min = bounds.value_at(0);
+  summary.max = bounds.value_at(1);
+}
+
+column_summary describe(const stored_column& stored, const column& values) {
+  column_summary summary{.name = stored.name,
+                         .type = stored.type,
+                         .null_rows = static_cast<uint64_t>(std::ranges::count(values.nulls(), 1)),
+                         .values = values.size(),
+                         .plain_bytes = values.size_bytes()};
+  if (summary.null_rows == values.size())
+    return summary;
+  if (values.physical_layout() == layout::lists)
+    summary.values = used_elements(values).size();
+  if (stored.type.kind() == type_kind::text)
+    describe_dictionary(*(stored.type.is_multi_value() ? values.elements() : values).dictionary(), summary);
+  else if (stored.data.holds_numbers())
+    describe_numbers(values, summary);
+  else
+    sketch_values(values, summary);
+  return summary;
+}
+
+/// The one element of each row, or nothing if some row has several.
+std::optional<column> only_elements(const column& lists) {
+  const auto offsets = lists.offsets();
+  buffer<uint32_t> picked{lists.size()};
+  for (size_t row = 0; row < lists.size(); ++row) {
+    if (offsets[row + 1] - offsets[row] > 1)
+      return std::nullopt;
+    picked[row] = offsets[row + 1] == offsets[row] ? no_row : offsets[row];
+  }
+  const column elements = used_elements(lists);
+  return elements.size() == lists.size() ? elements : gather_or_null(lists.elements(), picked.span());
+}
+
+/// Brings a column into the form in which it is stored, and gives `type` what that makes it.
+column prepare(const column& values, data_type& type) {
+  if (type.kind() == type_kind::null) {
+    type = type_kind::text;
+    return repeat_value(type, {}, values.size());
+  }
+  if (type.is_multi_value()) {
+    const std::optional<column> single = only_elements(values);
+    if (!single)
+      return normalize_multi_value(values);
+    type = type.element();
+    return prepare(*single, type);
+  }
+  type = stored_type(type);
+  const layout shape = type.physical_layout();
+  return shape == layout::integers || shape == layout::reals ? without_stray_numbers(values)
+                                                             : with_sorted_dictionaries(values);
+}
+
+} // namespace
+
+segment_summary write_segment(const std::string& storage_folder, std::string relative_path,
+                              time_interval interval, std::span<const field> fields, const batch& rows) {
+  segment_summary summary{.file = std::move(relative_path), .interval = interval, .rows = rows.rows};
+  std::vector<stored_column> columns;
+  for (size_t position = 0; position < fields.size(); ++position) {
+    stored_column stored{.name = fields[position].name, .type = fields[position].type};
+    const column values = prepare(rows.columns[position], stored.type);
+    if (stored.name == time_column)
+      stored.type = type_kind::timestamp;
+    const layout shape = values.physical_layout();
+    stored.data = shape == layout::reals ? pack_reals(values) : pack(values, dictionary_use::always);
+    if (shape == layout::integers)
+      stored.block_bounds = find_block_bounds(values.integers());
+    summary.columns.push_back(describe(stored, values));
+    columns.push_back(std::move(stored));
+  }
+  summary.file_bytes = write_segment_file(storage_folder + "/" + summary.file, rows.rows, columns);
+  return summary;
+}
+
+} // namespace volley
