@@ -3,3 +3,8 @@ target_compile_definitions(volley_app PRIVATE VOLLEY_VERSION="${PROJECT_VERSION}
 target_link_libraries(volley_app
   PUBLIC volley_actors
   PRIVATE Boost::url CLI11::CLI11 ICU::uc PkgConfig::libedit spdlog::spdlog)
+
+add_executable(volley main.cpp)
+# mimalloc takes over `malloc` and `new`; nothing names it, so the linker must be told to keep it.
+target_link_libraries(volley PRIVATE "LINKER:--no-as-needed" mimalloc "LINKER:--as-needed" volley_app)
+volley_compile_options(volley -O1)

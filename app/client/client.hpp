@@ -1,20 +1,14 @@
 #pragma once
 
 #include "actors/engine_options.hpp"
+#include "app/api/sql_call.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/results/result_envelope.hpp"
-#include "sql/compiler.hpp"
 
 #include <functional>
 #include <memory>
 
 /// How the commands run statements: in this process, or on a server.
 namespace volley {
-
-struct client_statement {
-  sql_request request; ///< Without parameters.
-  result_headers headers;
-};
 
 /// Is called on the thread that runs the statement. Throwing from either call cancels the statement.
 class statement_observer {
@@ -43,7 +37,7 @@ public:
 
   /// Runs a query, an INSERT or a REPLACE to its end; only the last two have an outcome. Any failure is a
   /// `query_error`.
-  virtual std::optional<ingestion_outcome> execute(const client_statement& statement,
+  virtual std::optional<ingestion_outcome> execute(const sql_call& statement,
                                                    statement_observer& observer) = 0;
 
   /// Returns a path at which statements can read a local file, for as long as this client lives.

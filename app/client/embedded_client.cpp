@@ -47,7 +47,7 @@ private:
 
 class embedded_run {
 public:
-  embedded_run(engine& node, const client_statement& statement, statement_observer& observer)
+  embedded_run(engine& node, const sql_call& statement, statement_observer& observer)
       : engine_{node}, statement_{statement}, observer_{observer},
         handle_{node.submit(statement.request, events_, statements::all)} {}
 
@@ -119,7 +119,7 @@ private:
   }
 
   engine& engine_;
-  const client_statement& statement_;
+  const sql_call& statement_;
   statement_observer& observer_;
   std::shared_ptr<event_queue> events_ = std::make_shared<event_queue>();
   query_handle handle_;
@@ -133,8 +133,7 @@ class embedded_client final : public client {
 public:
   explicit embedded_client(engine_options options) : engine_{std::move(options)} {}
 
-  std::optional<ingestion_outcome> execute(const client_statement& statement,
-                                           statement_observer& observer) override {
+  std::optional<ingestion_outcome> execute(const sql_call& statement, statement_observer& observer) override {
     return embedded_run{engine_, statement, observer}.finish();
   }
 

@@ -70,6 +70,8 @@ query_error error_from_json(const json& body) {
   query_error error{category_named(body.text_or("category", "")), "{}", context.text_or("message", message)};
   const auto number = [&](std::string_view key) { return static_cast<uint32_t>(context.integer_or(key, 0)); };
   error.at({number("line"), number("column"), number("endLine"), number("endColumn")});
+  if (const std::string code = body.text_or("errorCode", ""); message.starts_with(code + ": "))
+    error.fault(code);
   return error.hint("{}", context.text_or("hint", ""));
 }
 

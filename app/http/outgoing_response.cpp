@@ -11,6 +11,7 @@ namespace {
 constexpr size_t small_result_bytes = size_t{64} << 10U;
 /// Pieces are acknowledged when their write ends, so a longer write would leave the query idle.
 constexpr size_t write_bytes = size_t{512} << 10U;
+constexpr unsigned no_content = 204;
 constexpr std::string_view completion_trailer = "X-Druid-Response-Complete";
 
 std::string_view reason_phrase(unsigned status) {
@@ -57,7 +58,8 @@ bool outgoing_response::is_worth_holding() const {
 std::string outgoing_response::take_head() {
   http_headers headers = std::move(head_.headers);
   if (!is_stream_) {
-    headers.push_back({"Content-Length", std::to_string(head_.body.size())});
+    if (head_.status != no_content)
+      headers.push_back({"Content-Length", std::to_string(head_.body.size())});
   } else if (framing_.chunks_allowed) {
     headers.push_back({"Transfer-Encoding", "chunked"});
     headers.push_back({"Trailer", std::string{completion_trailer}});

@@ -1,0 +1,217 @@
+#include "app/commands/command_line.hpp"
+
+#include "app/commands/commands.hpp"
+#include "app/commands/result_printer.hpp"
+#include "app/terminal/console.hpp"
+#include "app/terminal/error_text.hpp"
+#include "runtime/base/suggestion.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <csignal>
+
+namespace volley {
+namespace {
+
+constexpr const char* main_examples = R"(Examples:
+  volley load sales.csv --table sales
+  volley sql "SELECT region, SUM(amount) FROM sales GROUP BY 1"
+  volley serve
+
+`volley COMMAND --help` says more.)";
+
+constexpr const char* sql_examples = R"(Examples:
+  volley sql                                   an interactive shell
+  volley sql "SELECT * FROM 'sales.csv'"       a file is a table too
+  volley sql --format csv "SELECT * FROM sales" > out.csv
+  volley sql --url http://localhost:8888 < report.sql
+
+Exit codes: 0 success, 1 a statement failed, 2 bad arguments, 3 no server, 130 cancelled.)";
+
+constexpr const char* load_examples = R"(Examples:
+  volley load sales.csv --table sales
+  volley load logs/*.json.gz --table logs --time received_at --replace
+  volley load films.csv --table films --list-delimiter '|' --url http://localhost:8888
+
+A load is whole or not at all: a bad row fails it, and leaves the table as it was.)";
+
+constexpr const char* serve_examples = R"(Examples:
+  volley serve --read-root ~/data --memory 4G
+  curl localhost:8888/druid/v2/sql -H 'Content-Type: application/json' -d '{"query":"SELECT 1"}')";
+
+constexpr uint64_t least_memory_bytes = uint64_t{64} << 20U;
+
+/// Everything that the arguments can say.
+struct arguments {
+  database_location location{.embedded = {.data_folder = "./volley-data"}};
+  std::string script;
+  std::string output_format = "table";
+  load_options load;
+  bool is_dry_run = false;
+  listen_options listen;
+  std::vector<std::string> read_roots;
+  std::string config_file;
+};
+
+/// Rewrites a size as its bytes. As CLI11 expects, it returns what is wrong, if anything is.
+std::string to_memory_bytes(std::string& size) {
+  try {
+    const uint64_t bytes = parse_byte_size(size);
+    if (bytes < least_memory_bytes)
+      return fmt::format("[{}] is too little. Volley needs at least {}M.", size, least_memory_bytes >> 20U);
+    size = std::to_string(bytes);
+    return "";
+  } catch (const query_error& error) {
+    return error.describe();
+  }
+}
+
+CLI::Option* add_text(CLI::App& command, const char* name, const char* kind, std::string& text,
+                      const char* help) {
+  return command.add_option(name, text, help)->type_name(kind);
+}
+
+CLI::Option* add_repeatable(CLI::App& command, const char* name, const char* kind,
+                            std::vector<std::string>& texts, const char* help) {
+  return command.add_option(name, texts, help)->type_name(kind)->allow_extra_args(false);
+}
+
+void add_engine_options(CLI::App& command, engine_options& engine) {
+  add_text(command, "--data-dir", "DIR", engine.data_folder, "Where the tables are kept (./volley-data)");
+  command.add_option("--threads", engine.threads, "Threads for queries (one for each processor)")
+      ->type_name("N")
+      ->check(CLI::Range{1U, max_threads}.description(""));
+  command.add_option("--memory", engine.memory_bytes, "Limit, such as 512M or 4G (from the machine)")
+      ->type_name("SIZE")
+      ->transform(CLI::Validator{to_memory_bytes, ""});
+}
+
+void add_location_options(CLI::App& command, database_location& location) {
+  add_text(command, "--url", "URL", location.url, "Use this server instead of a data folder");
+  add_engine_options(command, location.embedded);
+  command.callback([&command] { // `excludes` would say the same, but fill the help with it.
+    for (const char* name : {"--data-dir", "--threads", "--memory"})
+      if (command.count("--url") > 0 && command.count(name) > 0)
+        throw CLI::ExcludesError{"--url", name};
+  });
+}
+
+void add_sql_options(CLI::App& command, arguments& given) {
+  add_text(command, "SQL", "", given.script, "Statements; without them, a shell or a script on stdin");
+  add_text(command, "--format", "FORMAT", given.output_format, "table (the default), csv, json or jsonl")
+      ->check(CLI::IsMember{output_formats()}.description(""));
+  add_location_options(command, given.location);
+}
+
+void add_load_options(CLI::App& command, arguments& given) {
+  load_options& load = given.load;
+  command.add_option("FILE", load.files, "CSV, TSV or JSON, plain or compressed")->type_name("")->required();
+  add_text(command, "--table", "NAME", load.table, "The table to create or add to")->required();
+  command.add_flag("--replace", load.replaces, "Replace the table's rows instead of adding to them");
+  add_text(command, "--time", "COLUMN", load.time_column,
+           "The column to store as __time (found if not given)");
+  add_text(command, "--time-format", "FORMAT", load.time_format,
+           "iso, posix, millis, micro, nano or a pattern: dd/MM/yyyy");
+  command.add_flag("--no-time", load.ignores_time, "Use no column as __time")->excludes("--time");
+  add_text(command, "--list-delimiter", "C", load.list_delimiter,
+           "Split fields on it, into multi-value columns");
+  add_text(command, "--partition-by", "UNIT", load.partition_by,
+           "hour, day, month, year or all (from the data)")
+      ->transform(CLI::IsMember{{"HOUR", "DAY", "MONTH", "YEAR", "ALL"}, CLI::ignore_case}.description(""));
+  command.add_flag("--dry-run", given.is_dry_run, "Print the SQL statement instead of running it");
+  add_location_options(command, given.location);
+}
+
+void add_serve_options(CLI::App& command, arguments& given) {
+  command.add_option("--port", given.listen.port, "The HTTP port, or 0 for any that is free (8888)")
+      ->type_name("N");
+  add_repeatable(command, "--read-root", "DIR", given.read_roots,
+                 "A folder that queries may read; repeatable")
+      ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
+  add_engine_options(command, given.location.embedded);
+  add_text(command, "--config", "FILE", given.config_file, "Druid's runtime properties")
+      ->check(CLI::Validator{CLI::ExistingFile}.description(""));
+  add_text(command, "--listen", "ADDRESS", given.listen.address,
+           "Beyond loopback, only with --trusted-proxy (127.0.0.1)");
+  add_repeatable(command, "--trusted-proxy", "ADDRESS", given.listen.trusted_proxies,
+                 "A proxy that may connect; repeatable");
+  add_repeatable(command, "--public-host", "NAME", given.listen.public_hosts,
+                 "A host name that clients reach the proxy by; repeatable");
+}
+
+/// The arguments win over the file.
+server_config server_config_of(const CLI::App& command, const arguments& given) {
+  server_config config{.engine = given.location.embedded, .listen = given.listen};
+  config.engine.files = {.read_roots = given.read_roots};
+  if (given.config_file.empty())
+    return config;
+  std::ifstream input{given.config_file};
+  if (!input)
+    throw_system_error("read", given.config_file);
+  apply_properties(std::string{std::istreambuf_iterator<char>{input}, {}}, given.config_file, config);
+  if (command.count("--threads") > 0)
+    config.engine.threads = given.location.embedded.threads;
+  if (command.count("--port") > 0)
+    config.listen.port = given.listen.port;
+  return config;
+}
+
+exit_code run(const CLI::App& command, arguments& given) {
+  if (command.get_name() == "serve")
+    return run_serve(server_config_of(command, given));
+  given.location.embedded.files.unrestricted = true;
+  if (command.get_name() == "load")
+    return run_load(given.location, given.load, given.is_dry_run);
+  const bool has_script = command.count("SQL") > 0;
+  return run_sql(given.location, has_script ? std::optional{given.script} : std::nullopt,
+                 given.output_format);
+}
+
+exit_code report_misuse(const CLI::App& program, const CLI::ParseError& problem) {
+  if (problem.get_exit_code() == 0) { // It was a request for help or for the version.
+    program.exit(problem);
+    return exit_code::success;
+  }
+  const std::vector<CLI::App*> chosen = program.get_subcommands();
+  query_error error{error_category::invalid_input, "{}", problem.what()};
+  error.hint("See `volley {}--help`.", chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  if (const std::vector<std::string> words = program.remaining(); chosen.empty() && !words.empty())
+    if (const auto meant = closest_name(words.front(), std::vector<std::string>{"sql", "load", "serve"}))
+      error.hint("Did you mean `volley {}`?", *meant);
+  write_message(error_text(error));
+  return exit_code::usage;
+}
+
+} // namespace
+
+exit_code run_command_line(int count, char** words) {
+  constexpr size_t help_indent = 28;
+  std::signal(SIGPIPE, SIG_IGN);
+  arguments given;
+  CLI::App program{"Volley: a SQL engine for analytics that serves Apache Druid's APIs.", "volley"};
+  program.set_version_flag("--version", "volley " VOLLEY_VERSION);
+  program.footer(main_examples)->require_subcommand(0, 1)->get_formatter()->column_width(help_indent);
+  add_sql_options(*program.add_subcommand("sql", "Run SQL")->footer(sql_examples), given);
+  add_load_options(*program.add_subcommand("load", "Load files into a table")->footer(load_examples), given);
+  add_serve_options(*program.add_subcommand("serve", "Answer Druid's HTTP APIs")->footer(serve_examples),
+                    given);
+  try {
+    program.parse(count, words);
+    if (!program.get_subcommands().empty())
+      return run(*program.get_subcommands().front(), given);
+    write_message(program.help());
+    return exit_code::usage;
+  } catch (const CLI::ParseError& problem) {
+    return report_misuse(program, problem);
+  } catch (const output_closed&) {
+    return exit_code::output_closed;
+  } catch (...) {
+    const query_error error = current_error();
+    write_message(error_text(error));
+    return exit_code_for(error);
+  }
+}
+
+} // namespace volley

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/client/client.hpp"
+#include "app/commands/exit_code.hpp"
+#include "app/commands/load_plan.hpp"
+#include "app/config/server_config.hpp"
+
+/// The commands, apart from how their arguments are spelled. Each may throw a `query_error`.
+namespace volley {
+
+/// Where the tables are: on the server at `url`, or else in this process.
+struct database_location {
+  std::string url;
+  engine_options embedded;
+
+  std::unique_ptr<client> open() const {
+    return url.empty() ? make_embedded_client(embedded) : make_remote_client(url);
+  }
+};
+
+/// Without `script`, it reads standard input: as a shell if that is a terminal.
+exit_code run_sql(const database_location& location, const std::optional<std::string>& script,
+                  const std::string& output_format);
+
+/// With `is_dry_run`, it prints the statement instead of running it.
+exit_code run_load(const database_location& location, const load_options& options, bool is_dry_run);
+
+exit_code run_serve(server_config config);
+
+} // namespace volley

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/formats/external_input.hpp"
+
+/// What `volley load` makes of some files, from a look at their first rows.
+namespace volley {
+
+struct load_options {
+  std::vector<std::string> files;
+  std::string table;
+  bool replaces = false;
+  std::string time_column; ///< Empty to look for one.
+  std::string
+      time_format; ///< `iso`, `posix`, `millis`, `micro`, `nano` or a pattern; empty to tell from the values.
+  bool ignores_time = false;
+  std::string list_delimiter;
+  std::string partition_by; ///< A unit of SQL's `PARTITIONED BY`, or empty to choose one.
+};
+
+struct load_plan {
+  std::vector<std::string> files;
+  std::string input_format;
+  uint64_t total_bytes = 0;
+  double estimated_rows = 0;
+  std::vector<field> columns; ///< In the types that they are read as.
+  std::optional<size_t> time_column;
+  std::string time_format;
+  std::string partition_by;
+};
+
+load_plan plan_load(const load_options& options);
+
+/// The INSERT or REPLACE that carries the plan out, reading its files at `paths`.
+std::string load_statement(const load_plan& plan, const load_options& options,
+                           std::span<const std::string> paths);
+
+} // namespace volley

@@ -1,0 +1,46 @@
+#include "app/api/routes.hpp"
+#include "app/api/uploads.hpp"
+#include "app/commands/commands.hpp"
+#include "app/log/log.hpp"
+
+#include <sys/resource.h>
+
+namespace volley {
+namespace {
+
+/// Each connection takes a descriptor, and the usual soft limit of 1,024 is below the queue's length.
+void allow_more_open_files() {
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
+} // namespace
+
+exit_code run_serve(server_config config) {
+  allow_more_open_files();
+  // The engine goes first at the end, since its last words to listeners still reach the server's responders.
+  http_server server{config.listen};
+  uploads uploaded{config.engine.data_folder};
+  config.engine.files.read_roots.push_back(uploaded.folder());
+  engine node{config.engine};
+
+  router routes;
+  add_query_routes(routes, node);
+  add_task_routes(routes, node);
+  add_status_routes(routes, node);
+  uploaded.add_routes(routes);
+
+  for (const std::string& key : config.ignored_keys)
+    log_info(fmt::format("Property [{}] has no effect in Volley.", key));
+  log_info(
+      fmt::format("Volley {} is listening on {} with {} threads, {} MiB of memory and the data folder [{}].",
+                  VOLLEY_VERSION, server.url(), node.options().threads, node.options().memory_bytes >> 20U,
+                  config.engine.data_folder));
+  server.run(routes);
+  log_info("Stopping.");
+  return exit_code::success;
+}
+
+} // namespace volley
