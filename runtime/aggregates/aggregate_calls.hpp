@@ -25,8 +25,16 @@ std::vector<std::string> aggregate_function_names();
 /// Whether the function takes `__time` as a last argument that the query does not write, as EARLIEST does.
 bool aggregate_reads_time(std::string_view name);
 
-/// Checks and converts the arguments like `make_call`. `COUNT(*)` has none.
+/// One item of an aggregate's ORDER BY or WITHIN GROUP.
+struct aggregate_order {
+  expression key;
+  bool descending = false;
+  bool nulls_first = true;
+};
+
+/// Checks and converts the arguments like `make_call`. `COUNT(*)` has none. The order becomes further
+/// arguments and constants, or is dropped where it cannot change the answer.
 aggregate_call make_aggregate_call(std::string_view name, std::vector<expression> arguments, bool distinct,
-                                   const call_context& context = {});
+                                   const call_context& context = {}, std::vector<aggregate_order> order = {});
 
 } // namespace volley

@@ -8,10 +8,15 @@
 /// A fault is a `query_error` with a hint; the front end adds the place.
 namespace volley {
 
+/// The keys and values of a lookup.
+using lookup_entries = std::vector<std::pair<std::string, std::string>>;
+
 /// What a call takes from its query. It is folded into the call's arguments, so workers need no context.
 struct call_context {
   std::string time_zone = "UTC";
   int64_t now_millis = 0;
+  /// Empty if there is no lookup of that name.
+  std::function<std::optional<lookup_entries>(const std::string& name)> find_lookup;
 };
 
 /// Finds the function or `op`, whatever the case of its name, and converts the arguments to what it takes.
