@@ -24,6 +24,9 @@ struct query_settings {
   bool stringify_arrays = true;                       ///< `sqlStringifyArrays`
   bool multi_value_unnesting = true;                  ///< `groupByEnableMultiValueUnnesting`
   bool remove_null_bytes = false;                     ///< `removeNullBytes`
+  bool approximate_distinct_counts = false;           ///< `useApproximateCountDistinct`
+  bool finalize_aggregations = true;                  ///< `finalizeAggregations`
+  bool include_realtime = true;                       ///< `includeSegmentSource`
   join_algorithm joins = join_algorithm::automatic;   ///< `sqlJoinAlgorithm`
   uint32_t max_concurrent_stages = 2;                 ///< `maxConcurrentStages`
   std::optional<uint32_t> partitions_per_worker;      ///< `targetPartitionsPerWorker`
@@ -31,6 +34,8 @@ struct query_settings {
   int64_t max_parse_exceptions = 0;                   ///< `maxParseExceptions`
   uint64_t rows_per_segment = 3'000'000;              ///< `rowsPerSegment`
   bool fail_on_empty_insert = false;                  ///< `failOnEmptyInsert`
+  bool arrays_as_multi_value = false;                 ///< `arrayIngestMode`
+  std::vector<std::string> unverified_columns;        ///< `skipTypeVerification`
   uint32_t frame_bytes = uint32_t{1} << 20U;          ///< `frameBytes`
   uint32_t channel_credit_bytes = uint32_t{4} << 20U; ///< `channelCreditBytes`; one frame always passes
   bool always_spill = false;                          ///< `alwaysSpill`

@@ -1,0 +1,366 @@
+#include "runtime/expressions/expression.hpp"
+#include "sql/parser/grammar.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace volley::syntax {
+namespace {
+
+using operator_pair = std::pair<std::string_view, std::string_view>;
+
+/// Each comparison with the one that is true exactly when it is false.
+constexpr std::array opposites{operator_pair{op::equal, op::not_equal},
+                               operator_pair{op::less, op::greater_or_equal},
+                               operator_pair{op::greater, op::less_or_equal}};
+
+std::string opposite_of(std::string_view comparison) {
+  const auto* pair = std::ranges::find_if(opposites, [&](const operator_pair& both) {
+    return both.first == comparison || both.second == comparison;
+  });
+  return std::string{pair->first == comparison ? pair->second : pair->first};
+}
+
+precedence tighter_than(precedence level) {
+  return static_cast<precedence>(static_cast<uint8_t>(level) + 1);
+}
+
+/// How often binding repeats the first operand.
+size_t first_operand_uses(const expression& made) {
+  if (made.kind == form::between || made.kind == form::any || made.text == "NULLIF")
+    return 2;
+  if (made.kind == form::simple_case || (made.text == op::in_list && made.operands.front().kind == form::row))
+    return made.operands.size();
+  return 1;
+}
+
+void measure(expression& made) {
+  uint64_t weight = 1;
+  for (const expression& operand : made.operands) {
+    made.height = std::max(made.height, static_cast<uint16_t>(operand.height + 1));
+    weight += operand.weight * (&operand == &made.operands.front() ? first_operand_uses(made) : 1);
+  }
+  if (made.height > deepest_nesting)
+    throw query_error{error_category::invalid_input, "The expression is nested too deeply."}
+        .at(made.span)
+        .hint("The limit is {} levels. Chains of AND or OR, and IN lists, may have any length.",
+              deepest_nesting);
+  if (weight > heaviest_expression)
+    throw query_error{error_category::invalid_input, "The expression has more than {} parts.",
+                      heaviest_expression}
+        .at(made.span)
+        .hint("Compute some of it in a subquery, or join with a table of the values.");
+  made.weight = static_cast<uint32_t>(weight);
+}
+
+/// The unit of `left <function> right`, if that is an interval itself.
+interval_unit unit_of_result(std::string_view function, const expression& left, const expression& right) {
+  if (function == op::add || function == op::subtract)
+    return left.interval == right.interval ? left.interval : interval_unit::none;
+  if (right.interval == interval_unit::none && (function == op::multiply || function == op::divide))
+    return left.interval;
+  return function == op::multiply && left.interval == interval_unit::none ? right.interval
+                                                                          : interval_unit::none;
+}
+
+} // namespace
+
+expression parser::node(form kind, source_span start, std::vector<expression> operands) const {
+  expression made{.kind = kind, .span = span_from(start), .operands = std::move(operands)};
+  measure(made);
+  return made;
+}
+
+expression parser::call(std::string function, source_span start, std::vector<expression> operands) const {
+  expression made{.kind = form::call,
+                  .span = span_from(start),
+                  .text = std::move(function),
+                  .operands = std::move(operands)};
+  measure(made);
+  return made;
+}
+
+expression parser::apply(std::string function, expression operand) const {
+  const source_span start = operand.span;
+  std::vector<expression> operands;
+  operands.push_back(std::move(operand));
+  return call(std::move(function), start, std::move(operands));
+}
+
+expression parser::apply(std::string function, expression left, expression right) const {
+  const source_span start = left.span;
+  std::vector<expression> operands;
+  operands.reserve(2);
+  operands.push_back(std::move(left));
+  operands.push_back(std::move(right));
+  return call(std::move(function), start, std::move(operands));
+}
+
+expression parser::any_row(std::string comparison, expression left) {
+  const source_span start = left.span;
+  std::shared_ptr<const query> rows = parse_parenthesized_query();
+  std::vector<expression> operands;
+  operands.push_back(std::move(left));
+  expression made = node(form::any, start, std::move(operands));
+  made.text = std::move(comparison);
+  made.subquery = std::move(rows);
+  return made;
+}
+
+expression parser::parse_expression(precedence loosest) {
+  nesting level{*this};
+  level.deepen(1);
+  expression left = parse_prefixed();
+  for (auto next = next_precedence(); next && *next >= loosest; next = next_precedence())
+    left = parse_operator(std::move(left), *next);
+  return left;
+}
+
+std::vector<expression> parser::parse_expression_list() {
+  std::vector<expression> list;
+  do
+    list.push_back(parse_expression());
+  while (accept(","));
+  return list;
+}
+
+std::optional<precedence> parser::next_precedence() const {
+  if (peek().kind == token_kind::symbol) {
+    if (at_any({",", ")"}))
+      return std::nullopt;
+    if (at_any({"=", "<>", "!=", "<", "<=", ">", ">="}))
+      return precedence::comparison;
+    if (at_any({"+", "-"}))
+      return precedence::sum;
+    return at_any({"*", "/", "%", "||"}) ? std::optional{precedence::product} : std::nullopt;
+  }
+  if (at("OR"))
+    return precedence::disjunction;
+  if (at("AND"))
+    return precedence::conjunction;
+  if (at("IS"))
+    return at("DISTINCT", at("NOT", 1) ? 2 : 1) ? precedence::comparison : precedence::test;
+  if (at_any({"IN", "BETWEEN", "LIKE", "ILIKE"}, at("NOT") ? 1 : 0))
+    return precedence::range;
+  return std::nullopt;
+}
+
+expression parser::parse_operator(expression left, precedence level) {
+  switch (level) {
+  case precedence::disjunction:
+  case precedence::conjunction:
+    return parse_connective(std::move(left), level);
+  case precedence::test:
+    return parse_test(std::move(left));
+  case precedence::comparison:
+    return parse_comparison(std::move(left));
+  case precedence::range:
+    return parse_range_test(std::move(left));
+  default:
+    return parse_arithmetic(std::move(left), level);
+  }
+}
+
+expression parser::parse_connective(expression left, precedence level) {
+  const std::string word = peek().text;
+  const source_span start = left.span;
+  std::vector<expression> operands;
+  operands.push_back(std::move(left));
+  while (accept(word))
+    operands.push_back(parse_expression(tighter_than(level)));
+  return call(word, start, std::move(operands));
+}
+
+expression parser::parse_test(expression left) {
+  expect("IS");
+  const bool negated = accept("NOT");
+  if (accept("NULL") || accept("UNKNOWN"))
+    return apply(negated ? op::is_not_null : op::is_null, std::move(left));
+  if (!at_any({"TRUE", "FALSE"}))
+    fail("[NULL], [TRUE], [FALSE] or [DISTINCT FROM]");
+  expression test = apply(take().text == "TRUE" ? op::is_true : op::is_false, std::move(left));
+  return negated ? apply(op::negation, std::move(test)) : std::move(test);
+}
+
+expression parser::parse_comparison(expression left) {
+  if (accept("IS")) {
+    const bool same = accept("NOT");
+    expect("DISTINCT");
+    expect("FROM");
+    expression test = apply(op::not_distinct, std::move(left), parse_expression(precedence::range));
+    return same ? std::move(test) : apply(op::negation, std::move(test));
+  }
+  const std::string& symbol = take().text;
+  const std::string comparison = symbol == "!=" ? op::not_equal : symbol;
+  if (!at_any({"ANY", "SOME", "ALL"}) || !at_parenthesized_query(1))
+    return apply(comparison, std::move(left), parse_expression(precedence::range));
+  if (take().text == "ALL")
+    return apply(op::negation, any_row(opposite_of(comparison), std::move(left)));
+  return any_row(comparison, std::move(left));
+}
+
+expression parser::parse_range_test(expression left) {
+  if (accept("NOT"))
+    return apply(op::negation, parse_range_test(std::move(left)));
+  if (accept("IN"))
+    return parse_in(std::move(left));
+  if (accept("BETWEEN"))
+    return parse_between(std::move(left));
+  return parse_like(std::move(left));
+}
+
+expression parser::parse_in(expression left) {
+  if (at_parenthesized_query())
+    return any_row(op::equal, std::move(left));
+  const source_span start = left.span;
+  expect("(");
+  std::vector<expression> operands = parse_expression_list();
+  expect(")");
+  operands.insert(operands.begin(), std::move(left));
+  return call(op::in_list, start, std::move(operands));
+}
+
+expression parser::parse_between(expression left) {
+  const source_span start = left.span;
+  const bool symmetric = accept("SYMMETRIC");
+  if (!symmetric)
+    accept("ASYMMETRIC");
+  std::vector<expression> operands;
+  operands.push_back(std::move(left));
+  operands.push_back(parse_expression(precedence::sum));
+  expect("AND");
+  operands.push_back(parse_expression(precedence::sum));
+  expression forwards = node(form::between, start, std::move(operands));
+  if (!symmetric)
+    return forwards;
+  expression backwards = forwards;
+  std::swap(backwards.operands[1], backwards.operands[2]);
+  return apply(op::any_of, std::move(forwards), std::move(backwards));
+}
+
+expression parser::parse_like(expression left) {
+  const source_span start = left.span;
+  const bool ignores_case = take().text == "ILIKE";
+  std::vector<expression> operands;
+  operands.push_back(std::move(left));
+  operands.push_back(parse_expression(precedence::sum));
+  if (accept("ESCAPE"))
+    operands.push_back(parse_expression(precedence::sum));
+  if (ignores_case)
+    for (expression& operand : operands)
+      operand = apply("LOWER", std::move(operand));
+  return call(op::like, start, std::move(operands));
+}
+
+expression parser::parse_arithmetic(expression left, precedence level) {
+  const std::string& symbol = take().text;
+  expression right = parse_expression(tighter_than(level));
+  const interval_unit unit = unit_of_result(symbol, left, right);
+  expression made = apply(symbol == "%" ? "MOD" : symbol, std::move(left), std::move(right));
+  made.interval = unit;
+  return made;
+}
+
+expression parser::parse_prefixed() {
+  const source_span start = peek().span;
+  if (accept("NOT")) {
+    expression made = apply(op::negation, parse_expression(precedence::negation));
+    made.span = span_from(start);
+    return made;
+  }
+  if (accept("+"))
+    return parse_expression(precedence::sign);
+  if (at("-") && peek(1).kind != token_kind::number) {
+    take();
+    expression made = apply(op::negate, parse_expression(precedence::sign));
+    made.span = span_from(start);
+    made.interval = made.operands.front().interval;
+    return made;
+  }
+  expression made = accept("-") ? parse_number(start, true) : parse_primary();
+  while (at_any({"[", "::"})) {
+    if (take().text == "[") {
+      expression index = parse_expression();
+      expect("]");
+      made = apply("ARRAY_ORDINAL", std::move(made), std::move(index));
+    } else {
+      data_type type = parse_type();
+      made = apply("", std::move(made));
+      made.kind = form::cast;
+      made.type = std::move(type);
+    }
+  }
+  return made;
+}
+
+expression parser::parse_primary() {
+  const source_span start = peek().span;
+  if (std::optional<expression> constant = parse_literal())
+    return std::move(*constant);
+  if (at("("))
+    return parse_parenthesized();
+  if (at("CASE"))
+    return parse_case();
+  if (accept("?"))
+    return {.kind = form::parameter, .span = start, .constant = parameter_count_++};
+  if (at("EXISTS") && at("(", 1)) {
+    take();
+    std::shared_ptr<const query> rows = parse_parenthesized_query();
+    return {.kind = form::exists, .span = span_from(start), .subquery = std::move(rows)};
+  }
+  if (accept("ARRAY", "[")) {
+    std::vector<expression> elements = at("]") ? std::vector<expression>{} : parse_expression_list();
+    expect("]");
+    return call("ARRAY", start, std::move(elements));
+  }
+  if (at("(", 1) && (at_name() || at_any({"LEFT", "RIGHT"})))
+    return parse_call();
+  if (at_any({"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP"})) {
+    const bool is_date = take().text == "CURRENT_DATE";
+    return call(is_date ? "CURRENT_DATE" : "CURRENT_TIMESTAMP", start, {});
+  }
+  if (!at_name())
+    fail("an expression");
+  return parse_name();
+}
+
+expression parser::parse_parenthesized() {
+  const source_span start = peek().span;
+  if (at_parenthesized_query()) {
+    std::shared_ptr<const query> rows = parse_parenthesized_query();
+    return {.kind = form::subquery, .span = span_from(start), .subquery = std::move(rows)};
+  }
+  expect("(");
+  std::vector<expression> items = parse_expression_list();
+  expect(")");
+  return items.size() == 1 ? std::move(items.front()) : node(form::row, start, std::move(items));
+}
+
+expression parser::parse_case() {
+  const source_span start = take().span;
+  const bool is_simple = !at("WHEN");
+  std::vector<expression> operands;
+  if (is_simple)
+    operands.push_back(parse_expression());
+  do {
+    expect("WHEN");
+    operands.push_back(parse_expression());
+    expect("THEN");
+    operands.push_back(parse_expression());
+  } while (at("WHEN"));
+  operands.push_back(accept("ELSE") ? parse_expression() : literal({}, {}, start));
+  expect("END");
+  return is_simple ? node(form::simple_case, start, std::move(operands))
+                   : call(op::choose, start, std::move(operands));
+}
+
+// In `druid.t.c`, the schema adds nothing to the table's name.
+expression parser::parse_name() {
+  expression made{.kind = form::name, .span = peek().span, .text = take_name("a column name")};
+  while (accept("."))
+    made.qualifier = std::exchange(made.text, take_name_or_keyword("a column name"));
+  made.span = span_from(made.span);
+  return made;
+}
+
+} // namespace volley::syntax

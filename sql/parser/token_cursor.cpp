@@ -1,0 +1,159 @@
+#include "sql/parser/token_cursor.hpp"
+
+#include "runtime/base/suggestion.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace volley {
+namespace {
+
+/// Only the words that would make the grammar ambiguous, so that most column names need no quotes.
+constexpr auto reserved_words = std::to_array<std::string_view>(
+    {"ALL",   "AND",       "AS",    "BETWEEN", "BY",      "CASE",  "CLUSTERED",   "CROSS", "DISTINCT", "ELSE",
+     "END",   "EXCEPT",    "FALSE", "FETCH",   "FOR",     "FROM",  "FULL",        "GROUP", "HAVING",   "IN",
+     "INNER", "INTERSECT", "IS",    "JOIN",    "LATERAL", "LEFT",  "LIKE",        "LIMIT", "NATURAL",  "NOT",
+     "NULL",  "OFFSET",    "ON",    "OR",      "ORDER",   "OUTER", "PARTITIONED", "RIGHT", "SELECT",   "THEN",
+     "TRUE",  "UNION",     "USING", "VALUES",  "WHEN",    "WHERE", "WINDOW",      "WITH"});
+static_assert(std::ranges::is_sorted(reserved_words));
+
+constexpr size_t shortest_misspelling = 4;
+constexpr size_t longest_quotation = 60;
+
+bool is_reserved(const token& word) {
+  return word.kind == token_kind::word && std::ranges::binary_search(reserved_words, word.text);
+}
+
+std::optional<std::string> misspelled_keyword(const token& word) {
+  if (word.kind != token_kind::word || word.text.size() < shortest_misspelling)
+    return std::nullopt;
+  std::vector<std::string> keywords{reserved_words.begin(), reserved_words.end()};
+  keywords.insert(keywords.end(), {"INSERT", "REPLACE", "OVERWRITE", "EXPLAIN", "DESCRIBE", "DESC", "INTO"});
+  std::optional<std::string> closest = closest_name(word.text, keywords);
+  return closest == word.text ? std::nullopt : closest;
+}
+
+} // namespace
+
+token_cursor::token_cursor(std::string_view sql)
+    : tokens_{tokenize(sql)}, closing_(tokens_.size(), static_cast<uint32_t>(tokens_.size() - 1)) {
+  std::vector<uint32_t> open;
+  for (uint32_t index = 0; index < tokens_.size(); ++index) {
+    if (at("(", index)) {
+      open.push_back(index);
+    } else if (at(")", index) && !open.empty()) {
+      closing_[open.back()] = index;
+      open.pop_back();
+    }
+  }
+}
+
+const token& token_cursor::peek(size_t ahead) const {
+  return tokens_[std::min(position_ + ahead, tokens_.size() - 1)];
+}
+
+const token& token_cursor::take() {
+  const token& taken = peek();
+  if (taken.kind != token_kind::end)
+    ++position_;
+  return taken;
+}
+
+bool token_cursor::at(std::string_view text, size_t ahead) const {
+  const token& next = peek(ahead);
+  return (next.kind == token_kind::word || next.kind == token_kind::symbol) && next.text == text;
+}
+
+bool token_cursor::at_any(std::initializer_list<std::string_view> texts, size_t ahead) const {
+  return std::ranges::any_of(texts, [&](std::string_view text) { return at(text, ahead); });
+}
+
+bool token_cursor::accept(std::string_view text) {
+  if (!at(text))
+    return false;
+  ++position_;
+  return true;
+}
+
+bool token_cursor::accept(std::string_view first, std::string_view second) {
+  if (!at(first) || !at(second, 1))
+    return false;
+  position_ += 2;
+  return true;
+}
+
+void token_cursor::expect(std::string_view text) {
+  if (!accept(text))
+    fail(fmt::format("[{}]", text));
+}
+
+bool token_cursor::at_name(size_t ahead) const {
+  const token& next = peek(ahead);
+  return next.kind == token_kind::quoted_name || (next.kind == token_kind::word && !is_reserved(next));
+}
+
+std::string token_cursor::take_name(std::string_view role) {
+  if (!at_name())
+    fail(role);
+  return take_name_or_keyword(role);
+}
+
+std::string token_cursor::take_name_or_keyword(std::string_view role) {
+  if (peek().kind == token_kind::word)
+    return std::string{take().source};
+  if (peek().kind != token_kind::quoted_name)
+    fail(role);
+  return take().text;
+}
+
+std::string token_cursor::take_string(std::string_view role) {
+  if (peek().kind != token_kind::string)
+    fail(role);
+  return take().text;
+}
+
+size_t token_cursor::closing_parenthesis(size_t ahead) const {
+  return closing_[position_ + ahead] - position_;
+}
+
+source_span token_cursor::span_from(source_span first) const {
+  const source_span& last = tokens_[position_ - 1].span;
+  return {first.line, first.column, last.end_line, last.end_column};
+}
+
+std::string_view token_cursor::source_from(const token& first) const {
+  const std::string_view last = tokens_[position_ - 1].source;
+  return {first.source.data(), last.data() + last.size()};
+}
+
+void token_cursor::fail(std::string_view expected) const {
+  const token& next = peek();
+  std::string found = "end of the statement";
+  if (next.kind != token_kind::end)
+    found = next.source.size() > longest_quotation ? "long token" : fmt::format("[{}]", next.source);
+  throw query_error{error_category::invalid_input, "Unexpected {}; expected {}.", found, expected}
+      .at(next.span)
+      .hint("{}", advice());
+}
+
+std::string token_cursor::advice() const {
+  const token& previous = tokens_[position_ == 0 ? tokens_.size() - 1 : position_ - 1];
+  const bool after_comma = previous.source == ",";
+  if (after_comma && (at_any({"FROM", ")", "]", "WHERE", "HAVING", "LIMIT"}) || at("BY", 1)))
+    return "Remove the comma before it.";
+  if (previous.source == "=" && at("="))
+    return "Did you mean [=]?";
+  // A misspelled keyword is often taken for an alias, so that the token after it is the one refused.
+  for (const token* word : {&peek(), &previous})
+    if (const std::optional<std::string> keyword = misspelled_keyword(*word))
+      return fmt::format("Did you mean [{}] in place of [{}]?", *keyword, word->source);
+  if (is_reserved(peek()))
+    return fmt::format("If it is a name, put it in double quotes: [\"{}\"].", peek().source);
+  if (peek().kind == token_kind::string)
+    return "Single quotes hold text; names take double quotes.";
+  if (peek().kind == token_kind::end)
+    return "The statement is incomplete.";
+  return "Check for a missing comma, operator or parenthesis before it.";
+}
+
+} // namespace volley
