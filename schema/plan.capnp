@@ -67,6 +67,7 @@ struct Source {
     join @5 :PartitionedJoin;
     sorted @6 :SortedMerge;
     ranking @7 :UInt32;       # Builds that ranking and gives no rows. Stages that use the ranking wait for it.
+    window @8 :Window;
   }
 }
 
@@ -141,6 +142,26 @@ struct SortedMerge {
   limit @2 :Int64 = -1;
   rowsPerSegment @3 :UInt64;
   # If not 0, each run is one batch of at most this many rows that agree on the first sort key.
+}
+
+struct Window {
+  # Computes window functions over a stage whose `shuffle` output is on `partitionKeys`. Gives `output`, then the
+  # functions.
+  stage @0 :UInt32;
+  types @1 :List(C.Type);
+  partitionKeys @2 :List(UInt32);
+  order @3 :List(SortKey);
+  functions @4 :List(Function);
+  output @5 :List(UInt32);
+
+  struct Function {
+    call @0 :Aggregation.Aggregate;
+    distinct @1 :Bool;
+    ignoreNulls @2 :Bool;
+    frameUnit @3 :UInt8;     # A `frame_unit`.
+    frameStart @4 :C.Value;  # Distances from the current row; NULL is unbounded.
+    frameEnd @5 :C.Value;
+  }
 }
 
 struct Step {

@@ -22,6 +22,9 @@ void add_source_inputs(schema::Source::Reader source, std::vector<stage_input>& 
     inputs.push_back({source.getJoin().getBuildStage(), input_mode::collected});
     inputs.push_back({source.getJoin().getProbeStage(), input_mode::collected});
     break;
+  case schema::Source::WINDOW:
+    inputs.push_back({source.getWindow().getStage(), input_mode::collected});
+    break;
   case schema::Source::SORTED:
     inputs.push_back({source.getSorted().getStage(), input_mode::shared});
     break;

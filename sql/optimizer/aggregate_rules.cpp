@@ -1,0 +1,312 @@
+#include "sql/optimizer/rewriting.hpp"
+#include "sql/optimizer/rules.hpp"
+
+#include <algorithm>
+
+namespace volley {
+namespace {
+
+using aggregate_columns = std::vector<logical::aggregate_column>;
+
+aggregate_call call_like(const aggregate_call& original, std::string_view function, expression argument) {
+  aggregate_call call = make_aggregate_call(function, {std::move(argument)}, false);
+  call.distinct = original.distinct;
+  call.filter = original.filter;
+  return call;
+}
+
+bool is_average(const aggregate_call& call) {
+  return call.function == "AVG";
+}
+
+/// `add` puts an aggregate into the plan and gives its column.
+template <class Adder>
+expression average_from_parts(const aggregate_call& average, const relation_statistics& rows,
+                              const Adder& add) {
+  // Integers add faster, and exactly, but their sum must not overflow where their average would not.
+  const expression& argument = average.arguments.front();
+  const expression summed = rows.range_of_sum(argument) ? argument : make_cast(argument, type_kind::float64);
+  const expression sum = make_cast(add(call_like(average, "SUM", summed)), type_kind::float64);
+  const expression count = make_cast(add(call_like(average, "COUNT", argument)), type_kind::float64);
+  return make_cast(make_call(op::divide, {sum, count}), average.type);
+}
+
+/// `columns` are the aggregates or window functions of `changed`, which is a copy of `node`'s operator.
+template <class Operator, class Column>
+plan with_split_averages(const plan& node, Operator& changed, std::vector<Column>& columns,
+                         planning_context& context) {
+  substitutions averages;
+  for (const Column& original : std::exchange(columns, {})) {
+    const auto add = [&](aggregate_call call) {
+      Column part = original;
+      part.column = context.ids.make(call.type, call.function);
+      part.call = std::move(call);
+      return columns.emplace_back(std::move(part)).column.reference();
+    };
+    if (is_average(original.call) && (!original.call.distinct || node.as<logical::window>()))
+      averages[original.column.id] =
+          average_from_parts(original.call, context.statistics.of(changed.input), add);
+    else
+      columns.push_back(original);
+  }
+  return averages.empty() ? node : redefined(changed, node.columns(), averages);
+}
+
+/// Aggregates that one pass over the input computes together.
+struct branch {
+  /// What the distinct aggregates among them read; empty if there is none.
+  expression_list distinct_inputs;
+  aggregate_columns aggregates;
+};
+
+/// Turns COUNT(DISTINCT CASE WHEN c THEN x END) into COUNT(DISTINCT x) FILTER (WHERE c), which keeps x a
+/// column.
+void move_choice_to_filter(aggregate_call& call) {
+  if (call.function != "COUNT" || call.filter || call.arguments.size() != 1)
+    return;
+  const expression choice = call.arguments.front();
+  const expression_list& parts = choice.arguments();
+  if (choice.is_call(op::choose) && parts.size() == 3 && parts[1].is_column() && is_null_literal(parts[2]) &&
+      !touches_multi_value(choice)) {
+    call.filter = parts[0];
+    call.arguments = {parts[1]};
+  }
+}
+
+bool can_be_done_in_parts(const logical::aggregate_column& aggregated) {
+  return is_plain_aggregate(aggregated.call) &&
+         !std::ranges::any_of(aggregated.call.arguments, touches_multi_value);
+}
+
+std::vector<branch> branches_of(const aggregate_columns& aggregates) {
+  std::vector<branch> branches;
+  branch others;
+  for (logical::aggregate_column aggregated : aggregates) {
+    aggregate_call& call = aggregated.call;
+    if (!call.distinct || call.arguments.empty() || call.function == "MIN" || call.function == "MAX") {
+      call.distinct = false;
+      others.aggregates.push_back(std::move(aggregated));
+      continue;
+    }
+    move_choice_to_filter(call);
+    const expression_list inputs = inputs_of(call);
+    auto found = std::ranges::find(branches, inputs, &branch::distinct_inputs);
+    if (found == branches.end())
+      found = branches.insert(found, {inputs});
+    found->aggregates.push_back(std::move(aggregated));
+  }
+  // The others can ride along with a single distinct branch, unless that explodes its rows.
+  if (branches.size() == 1 && std::ranges::all_of(others.aggregates, can_be_done_in_parts) &&
+      !std::ranges::any_of(branches.front().distinct_inputs, touches_multi_value)) {
+    aggregate_columns& riders = branches.front().aggregates;
+    riders.insert(riders.end(), others.aggregates.begin(), others.aggregates.end());
+  } else if (!others.aggregates.empty()) {
+    branches.push_back(std::move(others));
+  }
+  return branches;
+}
+
+/// Groups by the keys and the distinct aggregates' inputs, and then by the keys alone.
+class two_level_grouping {
+public:
+  two_level_grouping(const plan& input, column_ids& ids) : ids_{ids}, inner_{.input = input} {}
+
+  plan build(const logical::aggregate& original) && {
+    for (const auto& [column, definition] : original.keys)
+      outer_.keys.push_back({column, inner_key(definition, column.name)});
+    for (const logical::aggregate_column& aggregated : original.aggregates) {
+      if (aggregated.call.distinct)
+        add_distinct(aggregated);
+      else
+        add_in_parts(aggregated);
+    }
+    outer_.input = std::move(inner_);
+    return redefined(std::move(outer_), plan{original}.columns(), finishes_);
+  }
+
+private:
+  expression inner_key(const expression& tree, const std::string& name) {
+    const auto known = std::ranges::find(grouped_, tree);
+    if (known != grouped_.end())
+      return inner_.keys[known - grouped_.begin()].column.reference();
+    grouped_.push_back(tree);
+    expression definition = tree;
+    if (tree.type().is_multi_value()) {
+      const plan_column element = ids_.make(tree.type().element(), name);
+      inner_.input =
+          logical::explode{.input = inner_.input, .source = tree, .element = element, .keep_empty = true};
+      definition = element.reference();
+    }
+    inner_.keys.push_back({ids_.make(definition.type(), name), definition});
+    return inner_.keys.back().column.reference();
+  }
+
+  void add_distinct(logical::aggregate_column aggregated) {
+    aggregate_call& call = aggregated.call;
+    for (expression& argument : call.arguments)
+      argument = inner_key(argument, aggregated.column.name);
+    if (call.filter)
+      call.filter = inner_key(*call.filter, "filter");
+    call.distinct = false;
+    outer_.aggregates.push_back(std::move(aggregated));
+  }
+
+  void add_in_parts(const logical::aggregate_column& aggregated) {
+    const auto& [column, call] = aggregated;
+    const plan_column part = ids_.make(column.type, column.name);
+    const plan_column whole = ids_.make(column.type, column.name);
+    const bool is_count = call.function == "COUNT";
+    inner_.aggregates.push_back({part, call});
+    outer_.aggregates.push_back(
+        {whole,
+         {.function = is_count ? "SUM" : call.function, .arguments = {part.reference()}, .type = call.type}});
+    finishes_[column.id] = whole.reference();
+    if (is_count && outer_.keys.empty())
+      finishes_[column.id] =
+          make_call(op::coalesce, {whole.reference(), expression::literal(0, column.type)});
+  }
+
+  column_ids& ids_;
+  logical::aggregate inner_;
+  logical::aggregate outer_;
+  expression_list grouped_; ///< What each inner key stands for.
+  substitutions finishes_;
+};
+
+plan in_levels(const plan& grouping, column_ids& ids) {
+  const auto& aggregate = *grouping.as<logical::aggregate>();
+  const auto is_distinct = [](const logical::aggregate_column& aggregated) {
+    return aggregated.call.distinct;
+  };
+  if (std::ranges::none_of(aggregate.aggregates, is_distinct))
+    return grouping;
+  return two_level_grouping{aggregate.input, ids}.build(aggregate);
+}
+
+/// Each branch finds the same groups, so joining them on their keys puts each group's aggregates in one row.
+plan join_branches(const logical::aggregate& aggregate, const std::vector<branch>& branches,
+                   column_ids& ids) {
+  const bool repeats = is_cheap_to_repeat(aggregate.input);
+  std::optional<plan> joined;
+  for (const branch& next : branches) {
+    logical::aggregate part{.input = repeats ? copy_with_new_ids(aggregate.input, ids)
+                                             : share(aggregate.input, ids),
+                            .aggregates = next.aggregates};
+    expression_list same_group;
+    for (const auto& [column, definition] : aggregate.keys) {
+      const plan_column key = ids.make(column.type, column.name);
+      part.keys.push_back({key, definition});
+      same_group.push_back(
+          expression::call(op::not_distinct, {column.reference(), key.reference()}, type_kind::boolean));
+    }
+    const substitutions renamed = by_position(aggregate.input.columns(), part.input.columns());
+    const plan grouping =
+        map_expressions(part, [&](const expression& tree) { return substitute(tree, renamed); });
+    plan groups = in_levels(grouping, ids);
+    if (joined) {
+      joined = logical::join{.left = *joined, .right = groups, .condition = conjunction(same_group)};
+      continue;
+    }
+    computed_columns first = passed_on(groups.columns());
+    for (size_t place = 0; place < aggregate.keys.size(); ++place)
+      first[place].column = aggregate.keys[place].column;
+    joined = projected(groups, std::move(first));
+  }
+  return *joined;
+}
+
+/// Moves the keys that add no groups to `dropped`. One key always stays, as without keys there is always a
+/// group.
+void drop_determined_keys(computed_columns& keys, substitutions& dropped) {
+  substitutions plain_keys;
+  column_set plain_ids;
+  computed_columns kept;
+  const auto keep_or_drop = [&](const logical::computed_column& key) {
+    if (!kept.empty() && reads_only(key.definition, plain_ids)) {
+      dropped[key.column.id] = substitute(key.definition, plain_keys);
+      return;
+    }
+    kept.push_back(key);
+    if (key.definition.is_column()) {
+      plain_ids.insert(key.definition.id());
+      plain_keys[key.definition.id()] = key.column.reference();
+    }
+  };
+  for (const auto has_form : {&expression::is_column, &expression::is_call, &expression::is_literal})
+    for (const logical::computed_column& key : keys)
+      if ((key.definition.*has_form)())
+        keep_or_drop(key);
+  keys = std::move(kept);
+}
+
+plan simplify_aggregate(const plan& node, const logical::aggregate& original, planning_context& context) {
+  logical::aggregate changed{.input = original.input, .keys = original.keys};
+  substitutions dropped;
+  drop_determined_keys(changed.keys, dropped);
+  column_set key_columns;
+  for (const auto& key : changed.keys)
+    if (key.definition.is_column())
+      key_columns.insert(key.definition.id());
+  if (original.aggregates.empty() && !original.keys.empty() && is_unique_on(original.input, key_columns))
+    return projected(original.input, original.keys);
+
+  bool has_changed = !dropped.empty();
+  for (auto [column, call] : original.aggregates) {
+    if (call.function == "COUNT" && call.arguments.size() == 1 && !may_fail(call.arguments.front()) &&
+        !context.statistics.of(original.input).bounds(call.arguments.front()).nullable) {
+      call.arguments.clear();
+      has_changed = true;
+    }
+    const auto same = std::ranges::find(changed.aggregates, call, &logical::aggregate_column::call);
+    if (same == changed.aggregates.end())
+      changed.aggregates.push_back({column, call});
+    else
+      dropped[column.id] = same->column.reference();
+  }
+  return has_changed || !dropped.empty() ? redefined(std::move(changed), node.columns(), dropped) : node;
+}
+
+} // namespace
+
+plan simplify_aggregates(const plan& root, planning_context& context) {
+  return rewrite_upwards(root, [&](const plan& node) {
+    const auto* aggregate = node.as<logical::aggregate>();
+    return aggregate ? simplify_aggregate(node, *aggregate, context) : node;
+  });
+}
+
+plan split_averages(const plan& root, planning_context& context) {
+  const auto has_average = [](const auto& columns) {
+    return std::ranges::any_of(columns, [](const auto& column) { return is_average(column.call); });
+  };
+  return rewrite_upwards(root, [&](const plan& node) {
+    if (const auto* aggregate = node.as<logical::aggregate>();
+        aggregate && has_average(aggregate->aggregates)) {
+      logical::aggregate changed = *aggregate;
+      return with_split_averages(node, changed, changed.aggregates, context);
+    }
+    if (const auto* window = node.as<logical::window>(); window && has_average(window->functions)) {
+      logical::window changed = *window;
+      return with_split_averages(node, changed, changed.functions, context);
+    }
+    return node;
+  });
+}
+
+plan group_distinct_values(const plan& root, planning_context& context) {
+  return rewrite_upwards(root, [&](const plan& node) {
+    const auto* aggregate = node.as<logical::aggregate>();
+    if (!aggregate ||
+        std::ranges::none_of(aggregate->aggregates, [](const auto& one) { return one.call.distinct; }))
+      return node;
+    const std::vector<branch> branches = branches_of(aggregate->aggregates);
+    const plan grouped =
+        branches.size() > 1
+            ? join_branches(*aggregate, branches, context.ids)
+            : in_levels(logical::aggregate{aggregate->input, aggregate->keys, branches.front().aggregates},
+                        context.ids);
+    return selected(grouped, node.columns());
+  });
+}
+
+} // namespace volley

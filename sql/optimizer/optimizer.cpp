@@ -1,0 +1,28 @@
+#include "sql/optimizer/rules.hpp"
+
+#include <array>
+
+namespace volley {
+namespace {
+
+struct rule {
+  plan (*apply)(const plan& root, planning_context& context);
+  bool is_required = false;
+};
+
+constexpr std::array rules{
+    rule{push_limits},          rule{split_averages, true}, rule{group_distinct_values, true},
+    rule{split_averages, true}, // Again, for what was AVG(DISTINCT).
+    rule{simplify_aggregates},
+};
+
+} // namespace
+
+plan optimize(plan root, planning_context& context) {
+  for (const rule& next : rules)
+    if (next.is_required || context.settings.optimize)
+      root = next.apply(root, context);
+  return root;
+}
+
+} // namespace volley
