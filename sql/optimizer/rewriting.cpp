@@ -277,10 +277,19 @@ bool is_unique_on(const plan& node, const column_set& ids) {
   return keeps_rows && is_unique_on(node.inputs().front(), ids);
 }
 
+logical::join mirrored(const logical::join& join) {
+  logical::join swapped{join.right, join.left, join.kind, join.condition};
+  if (join.kind == logical::join_kind::left)
+    swapped.kind = logical::join_kind::right;
+  if (join.kind == logical::join_kind::right)
+    swapped.kind = logical::join_kind::left;
+  return swapped;
+}
+
 bool matches_at_most_once(const logical::join& join) {
   column_set keys;
   for (const join_key& key : split_condition(join).keys)
-    if (key.right.is_column())
+    if (key.right.is_column() && !key.right.type().is_multi_value())
       keys.insert(key.right.id());
   return is_unique_on(join.right, keys);
 }

@@ -70,6 +70,8 @@ std::vector<plan_column> columns_in(const plan& node, const column_set& ids);
 
 /// Whether no two rows can agree on all of `ids`.
 bool is_unique_on(const plan& node, const column_set& ids);
+/// The same join with its sides swapped, and so with its columns in another order.
+logical::join mirrored(const logical::join& join);
 /// Whether no left row can match two right rows.
 bool matches_at_most_once(const logical::join& join);
 

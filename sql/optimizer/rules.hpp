@@ -40,6 +40,8 @@ plan push_limits(const plan& root, planning_context& context);
 /// Scans text as ranks where it is grouped, joined or sorted, and decodes it as late as possible.
 plan rank_texts(const plan& root, planning_context& context);
 
+/// A simpler condition that is true for the same rows.
+expression simplify_condition(const expression& condition);
 /// The same rows in any order.
 plan without_order(const plan& node);
 
