@@ -181,7 +181,15 @@ struct Step {
       column @7 :UInt32;
       ranking @8 :UInt32;
     }
+    contenders @9 :Contenders;
   }
+}
+
+struct Contenders {
+  # May drop each row that `count` rows with the same keys come strictly before.
+  keys @0 :List(Aggregation.Input);
+  order @1 :SortKey;  # A number or a time.
+  count @2 :UInt32;
 }
 
 struct Explode {

@@ -183,6 +183,8 @@ private:
     case schema::Step::LIMIT:
       return json::object{
           {"type", "limit"}, {"offset", step.getLimit().getOffset()}, {"limit", step.getLimit().getCount()}};
+    case schema::Step::CONTENDERS:
+      return json::object{{"type", "contenders"}, {"count", step.getContenders().getCount()}};
     case schema::Step::DECODE:
       break;
     }
