@@ -127,6 +127,10 @@ void column_builder::reserve_for(std::span<const column> parts) {
       bytes += part.offsets().back() - part.offsets().front();
   }
   bytes_.reserve(bytes);
+  reserve(rows);
+}
+
+void column_builder::reserve(size_t rows) {
   if (layout_ == layout::integers || layout_ == layout::reals)
     numbers_.reserve(rows);
   else if (layout_ != layout::structs)

@@ -38,6 +38,8 @@ public:
   void add_value(const value& added);
   void add_row(const column& source, size_t row);
   void add_all(const column& source);
+  /// Makes room for so many rows in all.
+  void reserve(size_t rows);
   /// Makes room for these, so that adding them copies nothing twice.
   void reserve_for(std::span<const column> parts);
 

@@ -63,6 +63,16 @@ column gather_lists(const column& source, row_span rows, null_flags nulls) {
                           std::move(nulls));
 }
 
+/// Counts without an early exit, which lets the compiler use vectors.
+template <class Predicate>
+bool has_list_length(const column& lists, const Predicate& is_wanted) {
+  const auto offsets = lists.offsets();
+  uint32_t found = 0;
+  for (size_t row = 0; row < lists.size(); ++row)
+    found += is_wanted(offsets[row + 1] - offsets[row]) ? 1 : 0;
+  return found > 0;
+}
+
 null_flags concatenate_nulls(std::span<const column> parts) {
   if (std::ranges::none_of(parts, &column::may_have_nulls))
     return {};
@@ -152,6 +162,41 @@ column as_lists_of_one(const column& source) {
     offsets[row + 1] = offsets[row] + (source.is_null(row) ? 0 : 1);
   const column present = gather(source.with_nulls({}), rows_where(source.nulls().span(), false).span());
   return column::of_lists(offsets.share(), present, source.nulls());
+}
+
+bool has_empty_list(const column& lists) {
+  return has_list_length(lists, [](uint32_t length) { return length == 0; });
+}
+
+bool has_several_elements(const column& lists) {
+  return has_list_length(lists, [](uint32_t length) { return length > 1; });
+}
+
+column only_elements(const column& lists) {
+  if (column elements = used_elements(lists); elements.size() == lists.size())
+    return elements;
+  const auto offsets = lists.offsets();
+  buffer<uint32_t> picked{lists.size()};
+  for (size_t row = 0; row < lists.size(); ++row)
+    picked[row] = offsets[row + 1] == offsets[row] ? no_row : offsets[row];
+  return gather_or_null(lists.elements(), picked.span());
+}
+
+buffer<uint32_t> owners_of_elements(const column& lists) {
+  constexpr uint32_t short_list = 8;
+  const auto offsets = lists.offsets();
+  const size_t count = offsets.back() - offsets.front();
+  buffer<uint32_t> owners{count + short_list};
+  uint32_t* output = owners.data();
+  for (uint32_t row = 0; row < lists.size(); ++row) {
+    const uint32_t length = offsets[row + 1] - offsets[row];
+    std::fill_n(output, short_list, row); // As in `select_lists`.
+    if (length > short_list)
+      std::fill_n(output, length, row);
+    output += length;
+  }
+  owners.resize(count);
+  return owners;
 }
 
 column flatten(const column& source) {

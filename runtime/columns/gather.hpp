@@ -26,6 +26,15 @@ list_selection select_lists(std::span<const uint32_t> offsets, row_span rows);
 /// Each value as a list of one, which is how a multi-value column holds it. NULL stays NULL.
 column as_lists_of_one(const column& source);
 
+bool has_empty_list(const column& lists);
+bool has_several_elements(const column& lists);
+
+/// The one element of each row, or NULL for none. No row may have several.
+column only_elements(const column& lists);
+
+/// For each of `used_elements`, the row that holds it.
+buffer<uint32_t> owners_of_elements(const column& lists);
+
 /// Coded text as flat text; any other column as it is.
 column flatten(const column& source);
 

@@ -66,13 +66,6 @@ packed_integers pack_codes(row_span codes) {
   return pack_integers(wide.share());
 }
 
-shared_array<uint32_t> offsets_from_zero(std::span<const uint32_t> offsets) {
-  buffer<char> shifted = padded_buffer(offsets.size_bytes());
-  kernels::widen(reinterpret_cast<const char*>(offsets.data()), sizeof(uint32_t), 0 - offsets.front(),
-                 {reinterpret_cast<uint32_t*>(shifted.data()), offsets.size()});
-  return shifted.share().as<uint32_t>();
-}
-
 null_flags pack_nulls(const null_flags& nulls) {
   if (nulls.empty() || std::memchr(nulls.data(), 1, nulls.size()) == nullptr)
     return {};
@@ -181,6 +174,15 @@ void packed_integers::unpack(size_t first, std::span<int64_t> output) const {
 
 void packed_integers::gather(row_span rows, int64_t* output) const {
   gather_numbers(*this, rows, output);
+}
+
+void packed_integers::translate(size_t first, const uint32_t* table, std::span<int64_t> output) const {
+  if (width() == 0)
+    std::ranges::fill(output, table[min]);
+  visit_stored(*this, [&](const auto* stored) {
+    std::transform(stored + first, stored + first + output.size(), output.begin(),
+                   [shifted = table + min](size_t number) { return shifted[number]; });
+  });
 }
 
 column packed_column::unpack(size_t first, size_t count) const {
@@ -317,6 +319,13 @@ batch unpack(std::span<const packed_column> columns, size_t first, size_t count)
   for (const packed_column& packed : columns)
     rows.columns.push_back(packed.unpack(first, count));
   return rows;
+}
+
+shared_array<uint32_t> offsets_from_zero(std::span<const uint32_t> offsets) {
+  buffer<char> shifted = padded_buffer(offsets.size_bytes());
+  kernels::widen(reinterpret_cast<const char*>(offsets.data()), sizeof(uint32_t), 0 - offsets.front(),
+                 {reinterpret_cast<uint32_t*>(shifted.data()), offsets.size()});
+  return shifted.share().as<uint32_t>();
 }
 
 shared_array<char> padded_copy(std::span<const char> bytes) {

@@ -18,6 +18,8 @@ struct packed_integers {
   int64_t at(size_t index) const;
   void unpack(size_t first, std::span<int64_t> output) const;
   void gather(row_span rows, int64_t* output) const;
+  /// Like `unpack`, but gives `table[number]` for each number.
+  void translate(size_t first, const uint32_t* table, std::span<int64_t> output) const;
 };
 
 /// A column as frames, segments and join tables hold it. Each buffer is aligned to 8 and zeroed up to the
@@ -59,6 +61,9 @@ packed_column pack_rows(const packed_column& source, row_span picked);
 packed_column concatenate(std::span<const packed_column> parts);
 
 batch unpack(std::span<const packed_column> columns, size_t first, size_t count);
+
+/// The same lengths, starting at 0.
+shared_array<uint32_t> offsets_from_zero(std::span<const uint32_t> offsets);
 
 /// A copy in the form that `packed_column` asks of its buffers.
 shared_array<char> padded_copy(std::span<const char> bytes);

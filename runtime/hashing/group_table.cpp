@@ -17,6 +17,10 @@ size_t slots_for(size_t groups) {
   return sparse <= cached_slots ? sparse : std::max(cached_slots, sparse / 2);
 }
 
+std::string_view text_or_empty(const column& texts, size_t row) {
+  return texts.is_null(row) ? std::string_view{} : texts.text(row);
+}
+
 } // namespace
 
 group_table::group_table(size_t word_count, size_t text_count) : word_count_{word_count} {
@@ -96,14 +100,14 @@ void group_table::look_up(std::span<const column> keys, const uint64_t* hashes, 
     groups[row] = slots[slot] - 1;
     if (HasTexts && is_new != 0)
       for (size_t text = 0; text < texts.size(); ++text)
-        texts_[text].add_text(texts[text].text(row));
+        texts_[text].add_text(text_or_empty(texts[text], row));
   }
   size_ = count;
 }
 
 bool group_table::texts_match(std::span<const column> texts, size_t row, uint32_t group) const {
   for (size_t text = 0; text < texts.size(); ++text)
-    if (texts[text].text(row) != texts_[text].text(group))
+    if (text_or_empty(texts[text], row) != texts_[text].text(group))
       return false;
   return true;
 }

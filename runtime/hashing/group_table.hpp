@@ -4,9 +4,9 @@
 
 namespace volley {
 
-/// Numbers distinct keys 0, 1, 2... in order of first appearance. A key is some integers and then some texts,
-/// none of them NULL. Texts are compared only when all the integers agree, so one of those should be their
-/// hash.
+/// Numbers distinct keys 0, 1, 2... in order of first appearance. A key is some integers, none of them NULL,
+/// and then some texts, where NULL counts as empty. Texts are compared only when all the integers agree, so
+/// one of those should be their hash.
 ///
 /// The table is meant to fit in the processor's cache: callers partition large inputs first. Slots hold only
 /// a group's number and are kept sparse, so that nearly every lookup ends at its first slot, without a branch

@@ -30,8 +30,7 @@ column words_of(const column& values) {
   if (!words.may_have_nulls())
     return words;
   buffer<int64_t> filled{words.size()};
-  std::ranges::transform(words.integers(), words.nulls(), filled.begin(),
-                         [](int64_t word, uint8_t is_null) { return is_null != 0 ? null_word : word; });
+  kernels::replace_nulls(words.integers(), words.nulls().data(), null_word, filled.data());
   return column::of_integers(filled.share());
 }
 

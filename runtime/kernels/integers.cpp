@@ -74,6 +74,25 @@ void divide_into_reals(std::span<int64_t> values, double divisor) {
     each = __builtin_bit_cast(int64_t, static_cast<double>(each) / divisor);
 }
 
+void replace_nulls(std::span<const int64_t> values, const uint8_t* nulls, int64_t filler,
+                   int64_t* HWY_RESTRICT output) {
+  for (size_t index = 0; index < values.size(); ++index) {
+    const int64_t each = values[index];
+    output[index] = nulls[index] != 0 ? filler : each;
+  }
+}
+
+void code_in_range(std::span<const int64_t> values, const uint8_t* nulls, int64_t base, uint64_t greatest,
+                   uint64_t* HWY_RESTRICT output) {
+  for (size_t index = 0; index < values.size(); ++index) {
+    const uint64_t code = static_cast<uint64_t>(values[index]) - static_cast<uint64_t>(base);
+    output[index] = code <= greatest ? code : 0;
+  }
+  if (nulls != nullptr)
+    for (size_t index = 0; index < values.size(); ++index)
+      output[index] &= uint64_t{nulls[index]} - 1;
+}
+
 HWY_INLINE uint64_t scramble(uint64_t word) {
   word *= 0x9E3779B97F4A7C15;
   word ^= word >> 32U;
@@ -124,6 +143,12 @@ void extract_bits(std::span<const int64_t> words, unsigned shift, uint64_t mask,
     output[index] = static_cast<int64_t>(((static_cast<uint64_t>(words[index]) >> shift) & mask) + base);
 }
 
+void spread_over_lanes(std::span<uint32_t> numbers, unsigned bits) {
+  const uint32_t mask = (1U << bits) - 1;
+  for (size_t index = 0; index < numbers.size(); ++index)
+    numbers[index] = (numbers[index] << bits) | (static_cast<uint32_t>(index) & mask);
+}
+
 size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* HWY_RESTRICT positions) {
   size_t count = 0;
   for (uint64_t word : bitmap) {
@@ -158,6 +183,24 @@ size_t list_nonzero(std::span<const uint32_t> values, uint32_t* HWY_RESTRICT pos
   return count;
 }
 
+size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
+                           uint32_t* HWY_RESTRICT positions) {
+  constexpr size_t piece = 256;
+  HWY_ALIGN uint32_t wanted[piece];
+  size_t count = 0;
+  for (size_t first = 0; first < keys.size(); first += piece) {
+    const size_t length = std::min(piece, keys.size() - first);
+    for (size_t index = 0; index < length; ++index)
+      wanted[index] = static_cast<uint32_t>(bits.of(keys[first + index]));
+#pragma GCC unroll 4
+    for (size_t index = 0; index < length; ++index) {
+      positions[count] = first + index;
+      count += (bitmap[wanted[index] / 64] >> (wanted[index] % 64)) & 1U;
+    }
+  }
+  return count;
+}
+
 } // namespace volley::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -169,12 +212,16 @@ HWY_EXPORT(widen_64);
 HWY_EXPORT(widen_32);
 HWY_EXPORT(narrow);
 HWY_EXPORT(divide_into_reals);
+HWY_EXPORT(replace_nulls);
+HWY_EXPORT(code_in_range);
 HWY_EXPORT(mix_hashes);
 HWY_EXPORT(high_bits);
 HWY_EXPORT(deposit_bits);
 HWY_EXPORT(extract_bits);
+HWY_EXPORT(spread_over_lanes);
 HWY_EXPORT(list_set_bits);
 HWY_EXPORT(list_nonzero);
+HWY_EXPORT(list_keys_in_bitmap);
 
 extremes find_extremes(std::span<const int64_t> values) {
   return HWY_DYNAMIC_DISPATCH(find_extremes)(values);
@@ -196,6 +243,15 @@ void divide_into_reals(std::span<int64_t> values, double divisor) {
   HWY_DYNAMIC_DISPATCH(divide_into_reals)(values, divisor);
 }
 
+void replace_nulls(std::span<const int64_t> values, const uint8_t* nulls, int64_t filler, int64_t* output) {
+  HWY_DYNAMIC_DISPATCH(replace_nulls)(values, nulls, filler, output);
+}
+
+void code_in_range(std::span<const int64_t> values, const uint8_t* nulls, int64_t base, uint64_t greatest,
+                   uint64_t* output) {
+  HWY_DYNAMIC_DISPATCH(code_in_range)(values, nulls, base, greatest, output);
+}
+
 void mix_hashes(std::span<const int64_t> words, bool first, uint64_t* hashes) {
   HWY_DYNAMIC_DISPATCH(mix_hashes)(words, first, hashes);
 }
@@ -214,12 +270,21 @@ void extract_bits(std::span<const int64_t> words, unsigned shift, uint64_t mask,
   HWY_DYNAMIC_DISPATCH(extract_bits)(words, shift, mask, base, output);
 }
 
+void spread_over_lanes(std::span<uint32_t> numbers, unsigned bits) {
+  HWY_DYNAMIC_DISPATCH(spread_over_lanes)(numbers, bits);
+}
+
 size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* positions) {
   return HWY_DYNAMIC_DISPATCH(list_set_bits)(bitmap, first, positions);
 }
 
 size_t list_nonzero(std::span<const uint32_t> values, uint32_t* positions) {
   return HWY_DYNAMIC_DISPATCH(list_nonzero)(values, positions);
+}
+
+size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
+                           uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(list_keys_in_bitmap)(keys, bits, bitmap, positions);
 }
 
 } // namespace volley::kernels

@@ -124,6 +124,22 @@ column ranking::ranks_of(size_t source, const column& coded) const {
   return column::of_integers(ranks.share(), coded.nulls());
 }
 
+column ranking::ranks_of(size_t source, const packed_column& stored, size_t first, size_t count) const {
+  null_flags nulls = stored.nulls.empty() ? null_flags{} : stored.nulls.slice(first, count);
+  if (stored.shape == layout::lists) {
+    const auto offsets = stored.offsets.span().subspan(first, count + 1);
+    column ranks =
+        ranks_of(source, stored.children.front(), offsets.front(), offsets.back() - offsets.front());
+    return column::of_lists(offsets_from_zero(offsets), std::move(ranks), std::move(nulls));
+  }
+  buffer<int64_t> ranks{count};
+  if (stored.dictionary->size() == size()) // It holds every text, so its codes are the ranks.
+    stored.numbers.unpack(first, {ranks.data(), count});
+  else
+    stored.numbers.translate(first, rank_of_entry_.data() + first_entries_[source], {ranks.data(), count});
+  return column::of_integers(ranks.share(), std::move(nulls));
+}
+
 column ranking::decode(const column& ranks) const {
   if (ranks.physical_layout() == layout::lists)
     return column::of_lists(ranks.shared_positions(), decode(ranks.elements()), ranks.nulls());

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "runtime/base/shared_tasks.hpp"
-#include "runtime/columns/column.hpp"
-#include "runtime/memory/buffer.hpp"
+#include "runtime/frames/packed_column.hpp"
 
 #include <atomic>
 
@@ -27,6 +26,8 @@ public:
 
   /// The ranks, as integers, of a source's coded text or lists of it.
   column ranks_of(size_t source, const column& coded) const;
+  /// The same for consecutive rows of the stored column, without unpacking its codes first.
+  column ranks_of(size_t source, const packed_column& stored, size_t first, size_t count) const;
 
   /// The reverse of `ranks_of`.
   column decode(const column& ranks) const;

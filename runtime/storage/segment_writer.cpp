@@ -158,19 +158,6 @@ column_summary describe(const stored_column& stored, const column& values) {
   return summary;
 }
 
-/// The one element of each row, or nothing if some row has several.
-std::optional<column> only_elements(const column& lists) {
-  const auto offsets = lists.offsets();
-  buffer<uint32_t> picked{lists.size()};
-  for (size_t row = 0; row < lists.size(); ++row) {
-    if (offsets[row + 1] - offsets[row] > 1)
-      return std::nullopt;
-    picked[row] = offsets[row + 1] == offsets[row] ? no_row : offsets[row];
-  }
-  const column elements = used_elements(lists);
-  return elements.size() == lists.size() ? elements : gather_or_null(lists.elements(), picked.span());
-}
-
 /// Brings a column into the form in which it is stored, and gives `type` what that makes it.
 column prepare(const column& values, data_type& type) {
   if (type.kind() == type_kind::null) {
@@ -178,11 +165,10 @@ column prepare(const column& values, data_type& type) {
     return repeat_value(type, {}, values.size());
   }
   if (type.is_multi_value()) {
-    const std::optional<column> single = only_elements(values);
-    if (!single)
+    if (has_several_elements(values))
       return normalize_multi_value(values);
     type = type.element();
-    return prepare(*single, type);
+    return prepare(only_elements(values), type);
   }
   type = stored_type(type);
   const layout shape = type.physical_layout();

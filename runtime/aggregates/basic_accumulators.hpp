@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/aggregates/accumulator.hpp"
+
+namespace volley {
+
+/// COUNT, and SUM, MIN and MAX of numbers, whose state is one number. Null for any other aggregate.
+std::unique_ptr<accumulator> make_basic_accumulator(const accumulator_spec& spec);
+
+} // namespace volley

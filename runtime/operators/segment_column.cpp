@@ -1,0 +1,70 @@
+#include "runtime/operators/segment_column.hpp"
+
+namespace volley {
+
+segment_column::segment_column(const stored_column* stored, data_type type, const ranking* ranks,
+                               size_t rank_source)
+    : stored_{stored}, type_{std::move(type)}, ranks_{ranks}, rank_source_{rank_source} {
+  if (stored == nullptr || ranks != nullptr || stored->type == type_)
+    return;
+  // Where the table has lists and the segment single values, `convert` wraps them after the cast.
+  const bool has_lists = stored->type.physical_layout() == layout::lists;
+  const data_type target = type_.physical_layout() == layout::lists && !has_lists ? type_.element() : type_;
+  const data_type source =
+      stored->type.is_multi_value() ? data_type::list_of(stored->type.element()) : stored->type;
+  if (source != target)
+    cast_.emplace(make_cast(expression::column(0, source), target));
+}
+
+column segment_column::read(size_t first, size_t count) {
+  if (stored_ == nullptr)
+    return nulls(count);
+  return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, stored_->data, first, count)
+                                   : stored_->data.unpack(first, count));
+}
+
+column segment_column::read(row_span rows) {
+  if (stored_ == nullptr)
+    return nulls(rows.size());
+  const column values = stored_->data.gather(rows);
+  return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, values) : values);
+}
+
+column segment_column::nulls(size_t count) const {
+  if (ranks_ == nullptr)
+    return repeat_value(type_, {}, count);
+  const bool has_lists = type_.physical_layout() == layout::lists;
+  return repeat_value(has_lists ? data_type::multi_value(type_kind::bigint) : type_kind::bigint, {}, count);
+}
+
+column segment_column::convert(column values) {
+  if (cast_)
+    values = cast_->evaluate({{values}, values.size()});
+  if (type_.physical_layout() == layout::lists && values.physical_layout() != layout::lists)
+    return as_lists_of_one(values);
+  return values;
+}
+
+bool segment_column::has_bounds() const {
+  return stored_ != nullptr && stored_->type == type_ && !stored_->block_bounds.empty();
+}
+
+value_bounds segment_column::bounds(std::optional<size_t> block) const {
+  if (!has_bounds())
+    return {};
+  const packed_integers& numbers = stored_->data.numbers;
+  const auto [min, max] = block ? stored_->block_bounds[*block] : kernels::extremes{numbers.min, numbers.max};
+  return {.range = integer_range{min, max}, .nullable = !stored_->data.nulls.empty()};
+}
+
+bool segment_column::is_clustered() const {
+  if (!has_bounds())
+    return false;
+  const auto width = [](int64_t min, int64_t max) {
+    return static_cast<uint64_t>(max) - static_cast<uint64_t>(min);
+  };
+  const kernels::extremes& middle = stored_->block_bounds[stored_->block_bounds.size() / 2];
+  return width(middle.min, middle.max) <= width(stored_->data.numbers.min, stored_->data.numbers.max) / 2;
+}
+
+} // namespace volley
