@@ -1,0 +1,118 @@
+#include "runtime/base/error.hpp"
+#include "runtime/sorting/text_ranks.hpp"
+#include "runtime/storage/ranking.hpp"
+#include "runtime/storage/segment.hpp"
+#include "runtime/storage/segment_writer.hpp"
+#include "tests/support/random_columns.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+#include <set>
+
+namespace volley {
+namespace {
+
+struct segment_fixture {
+  segment_summary write(const data_type& type, const column& values) {
+    path = folder.path_of(std::to_string(++files));
+    return write_segment(folder.path(), std::to_string(files), {}, std::vector<field>{{"c", type}},
+                         {{values}, values.size()});
+  }
+
+  static std::vector<value> read(const std::string& file_path) {
+    const segment opened{file_path};
+    const stored_column* const stored = opened.find_column("c");
+    return stored == nullptr ? std::vector<value>{} : values_of(stored->data.unpack());
+  }
+
+  scratch_folder folder;
+  size_t files = 0;
+  std::string path;
+};
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(segments, segment_fixture)
+
+BOOST_AUTO_TEST_CASE(every_type_reads_back_as_it_was_written) {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    random_columns random{seed};
+    const data_type type = random.any_type();
+    const std::vector<value> content = random.values(type, 1 + random.below(seed % 20 == 0 ? 9000 : 100));
+    const segment_summary summary =
+        parse_segment_summary(serialize(write(type, random.column_of(type, content))));
+    BOOST_CHECK_MESSAGE(read(path) == content, "seed " << seed);
+    BOOST_TEST(summary.columns.front().null_rows ==
+               static_cast<size_t>(std::ranges::count(content, value{})));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(prices_take_two_bytes_each) {
+  std::vector<value> prices;
+  for (int cents = 0; cents < 50'000; ++cents)
+    prices.emplace_back(cents / 100.0);
+  BOOST_TEST(write(type_kind::float64, make_column(type_kind::float64, prices)).file_bytes < 102'000U);
+  BOOST_CHECK(read(path) == prices);
+}
+
+BOOST_AUTO_TEST_CASE(a_multi_value_row_is_sorted_and_keeps_its_repeats) {
+  const data_type type = data_type::multi_value();
+  write(type,
+        make_column(type, std::vector<value>{value::list{"b", "a", "b"}, value::list{}, value::list{"c"}}));
+  BOOST_CHECK((read(path) == std::vector<value>{value::list{"a", "b", "b"}, value{}, value::list{"c"}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_changed_or_missing_byte_never_changes_the_values) {
+  const std::vector<value> content{"one", "two", value{}, "three"};
+  write(type_kind::text, make_column(type_kind::text, content));
+  const std::string whole = read_whole_file(path);
+  size_t refusals = 0;
+  for (size_t position = 0; position < whole.size(); ++position) {
+    std::string changed = whole;
+    changed[position] = static_cast<char>(changed[position] + 1);
+    for (const std::string& damaged : {changed, whole.substr(0, position)}) {
+      try {
+        BOOST_CHECK_MESSAGE(read(folder.write("damaged", damaged)) == content, "byte " << position);
+      } catch (const query_error& error) {
+        BOOST_TEST(error.message().find("damaged") != std::string::npos);
+        ++refusals;
+      }
+    }
+  }
+  BOOST_TEST(refusals > whole.size());
+}
+
+BOOST_AUTO_TEST_CASE(a_ranking_numbers_the_texts_of_all_dictionaries_in_order) {
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    random_columns random{seed};
+    std::vector<column> sources;
+    for (size_t left = 1 + random.below(4); left > 0; --left)
+      sources.push_back(with_sorted_dictionary(make_column(
+          type_kind::text, random.values(type_kind::text, 1 + random.below(seed < 6 ? 20'000 : 60)))));
+    ranking ranks{sources.size(), [&](size_t source) { return sources[source].dictionary(); }};
+    while (ranks.build_tasks().help() != shared_tasks::outcome::complete) {
+    }
+    std::set<std::string_view> distinct;
+    for (size_t source = 0; source < sources.size(); ++source) {
+      const column& texts = sources[source];
+      for (size_t code = 0; code < texts.dictionary()->size(); ++code)
+        distinct.insert(texts.dictionary()->text(code));
+      const column numbers = ranks.ranks_of(source, pack(texts, dictionary_use::always), 0, texts.size());
+      BOOST_CHECK_MESSAGE(values_of(ranks.decode(numbers)) == values_of(texts), "seed " << seed);
+    }
+    BOOST_REQUIRE(ranks.size() == distinct.size());
+    std::vector<value> numbers;
+    std::vector<value> expected;
+    for (const std::string_view text : distinct) {
+      numbers.emplace_back(static_cast<int64_t>(numbers.size()));
+      expected.emplace_back(std::string{text});
+    }
+    BOOST_CHECK_MESSAGE(values_of(ranks.decode(make_column(type_kind::bigint, numbers))) == expected,
+                        "seed " << seed);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace volley
