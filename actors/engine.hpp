@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/engine_options.hpp"
+#include "actors/node_report.hpp"
 #include "actors/query_report.hpp"
 #include "runtime/catalog/task_record.hpp"
 #include "sql/compiler.hpp"
@@ -59,6 +60,8 @@ enum class statements : uint8_t {
   all,        ///< Embedded commands, which wait for `on_end`.
 };
 
+enum class query_scope : uint8_t { this_node, cluster };
+
 /// One node: a broker, its workers and the catalog. Every function is thread-safe. All but `submit` wait
 /// briefly for an actor, so a listener must not call them.
 class engine {
@@ -68,7 +71,7 @@ public:
   /// Cancels what still runs, and returns once every listener has been told.
   ~engine();
 
-  /// As given, with the threads, the memory and both `concurrent_queries` filled in.
+  /// As given, with the threads, the memory, both `concurrent_queries` and the cluster port filled in.
   const engine_options& options() const;
 
   /// Lays the request's context over the default one, and starts the statement. Never blocks or throws. An
@@ -76,16 +79,27 @@ public:
   query_handle submit(sql_request request, std::shared_ptr<query_listener> listener,
                       statements allowed = statements::queries);
 
-  /// Cancels every query with this `sqlQueryId`. False if none is running.
+  /// Cancels every query with this `sqlQueryId`, on any broker. False if none is running.
   bool cancel(const std::string& sql_query_id);
 
   /// Queries and tasks, running and retained, oldest first. Counters lag by up to a tenth of a second.
-  std::vector<query_report> queries();
+  /// Brokers that do not answer within a second are left out.
+  std::vector<query_report> queries(query_scope scope = query_scope::this_node);
+
+  /// This node, then the others that it knows, by name.
+  std::vector<node_report> nodes();
+
+  /// Whether a query over a table could start: the node is not draining, and a broker has a worker.
+  bool is_ready();
+
+  /// Refuses new statements, has other brokers choose other workers, and waits for what still runs here.
+  /// False if `limit` passed first; it may be called again.
+  bool drain(std::chrono::milliseconds limit);
 
   /// The tasks of every process that has used the data folder, newest first.
   std::vector<task_record> tasks();
   std::optional<task_record> find_task(const std::string& task_id);
-  /// Makes a task that runs in this process fail. False if there is none.
+  /// Makes a task that runs on any broker fail. False if there is none.
   bool shut_down_task(const std::string& task_id);
 
   /// The tables as they are now.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "runtime/catalog/storage_options.hpp"
 #include "runtime/formats/external_input.hpp"
 #include "sql/query_settings.hpp"
 
 #include <chrono>
+#include <functional>
 
 namespace volley {
 
@@ -19,8 +21,36 @@ struct dart_properties {
   query_context default_context;                         ///< `query.context.<key>`
 };
 
+enum class node_role : uint8_t {
+  all,
+  broker,     ///< Takes queries, and has historicals run them.
+  historical, ///< Runs other nodes' queries, and takes none of its own.
+};
+
+/// Paths of PEM files. Names are not checked, so the authority must be private to the cluster.
+struct tls_files {
+  std::string certificate;
+  std::string key;
+  std::string authority;
+};
+
+/// With the role `all`, no port and nothing to join, a node stands alone and opens no socket.
+struct cluster_options {
+  node_role role = node_role::all;
+  std::optional<uint16_t> port; ///< For other nodes. A member with none, or 0, takes any free one.
+  std::string listen_address = "127.0.0.1"; ///< Off loopback it needs `tls`.
+  std::string advertised_host;   ///< How others reach this node; by default, the address or the host's name.
+  std::vector<std::string> join; ///< `host:port` of any other nodes. They need not be up yet.
+  std::optional<tls_files> tls;
+  /// A node that is silent for this long is taken for dead. Give all nodes the same.
+  std::chrono::milliseconds peer_timeout{5000};
+  uint16_t http_port = 0; ///< Only shown in lists of nodes.
+
+  bool is_member() const { return role != node_role::all || port || !join.empty(); }
+};
+
 struct engine_options {
-  /// Holds the catalog, deep storage and spill files. It is created if need be.
+  /// Holds spill files, and by default the catalog and deep storage. It is created if need be.
   std::string data_folder;
   uint32_t threads = 0;      ///< 0 for one on each processor that this process may use.
   uint64_t memory_bytes = 0; ///< For the whole process; 0 to derive it from the machine or its cgroup.
@@ -30,7 +60,14 @@ struct engine_options {
   uint32_t concurrent_ingestions = 2;
   /// How long a client may leave results unread while others wait, before its query gives up its slot.
   std::chrono::milliseconds stall_limit{1000};
+  /// The most of a node's slots that the queries of each lane may hold, in percent and rounded up. A query
+  /// that names no lane is in `low` if its priority is negative, and in `long` if it has many rows to handle.
+  std::map<std::string, uint32_t> lane_percent{{"low", 50}, {"long", 75}};
   dart_properties dart;
+  storage_options storage;
+  cluster_options cluster;
+  /// Hears, from any thread, of nodes that join, leave or are refused, of retries, and of failed upkeep.
+  std::function<void(const std::string& line)> log;
 };
 
 } // namespace volley

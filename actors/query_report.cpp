@@ -1,5 +1,6 @@
 #include "actors/query_report.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace volley {
@@ -12,6 +13,24 @@ std::string_view name_of(query_state state) {
 std::string_view name_of(stage_phase phase) {
   constexpr std::array names{"NEW", "READING_INPUT", "FINISHED", "STOPPED", "FAILED"};
   return names.at(static_cast<size_t>(phase));
+}
+
+std::string_view name_of(partition_activity activity) {
+  constexpr std::array names{"working", "awaiting input", "awaiting credit", "suspended", "finished"};
+  return names.at(static_cast<size_t>(activity));
+}
+
+void stage_report::set_actors(std::vector<partition_report> reports) {
+  actors = std::move(reports);
+  rows_read = rows_written = bytes_written = bytes_spilled = bytes_sent_away = peak_unacknowledged_bytes = 0;
+  for (const partition_report& actor : actors) {
+    rows_read += actor.rows_read;
+    rows_written += actor.rows_written;
+    bytes_written += actor.bytes_written;
+    bytes_spilled += actor.bytes_spilled;
+    bytes_sent_away += actor.bytes_sent_away;
+    peak_unacknowledged_bytes = std::max(peak_unacknowledged_bytes, actor.peak_unacknowledged_bytes);
+  }
 }
 
 } // namespace volley

@@ -4,4 +4,5 @@ target_compile_definitions(volley_runtime PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE
 target_link_libraries(volley_runtime
   PUBLIC volley_schema fmt::fmt Boost::headers Threads::Threads
   PRIVATE hwy::hwy hwy::hwy_contrib simdjson::simdjson PkgConfig::re2 PkgConfig::xxhash ICU::uc
-          FastFloat::fast_float LibArchive::LibArchive ZLIB::ZLIB SQLite::SQLite3 ${CCTZ_LIBRARY})
+          FastFloat::fast_float LibArchive::LibArchive ZLIB::ZLIB ${CCTZ_LIBRARY}
+          SQLite::SQLite3 ${PQ_LIBRARY} CURL::libcurl)

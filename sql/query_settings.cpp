@@ -156,6 +156,9 @@ void read_execution_settings(context_reader& reader, query_settings& settings) {
         "Context parameter [engine] takes [native] or [msq-dart].");
   reader.read_integer("timeout", settings.timeout_millis, 0);
   settings.timeout_millis = std::min(settings.timeout_millis, longest_timeout_millis);
+  reader.read_integer("priority", settings.priority, std::numeric_limits<int32_t>::min(),
+                      std::numeric_limits<int32_t>::max());
+  reader.read_text("lane", settings.lane);
   reader.read_choice("sqlJoinAlgorithm", settings.joins,
                      {{"auto", join_algorithm::automatic},
                       {"broadcast", join_algorithm::broadcast},

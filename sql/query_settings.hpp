@@ -20,6 +20,8 @@ struct query_settings {
   std::string time_zone = "UTC";                      ///< `sqlTimeZone`
   std::optional<int64_t> current_timestamp;           ///< `sqlCurrentTimestamp`
   int64_t timeout_millis = 300'000;                   ///< `timeout`; 0 for none
+  int32_t priority = 0;                               ///< `priority`
+  std::string lane;                                   ///< `lane`
   std::optional<int64_t> outer_limit;                 ///< `sqlOuterLimit`
   bool stringify_arrays = true;                       ///< `sqlStringifyArrays`
   bool multi_value_unnesting = true;                  ///< `groupByEnableMultiValueUnnesting`

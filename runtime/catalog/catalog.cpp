@@ -1,0 +1,242 @@
+#include "runtime/catalog/catalog.hpp"
+
+#include "runtime/catalog/erasure.hpp"
+
+// A macro, so that it joins the literal of each statement.
+#define VOLLEY_SELECT_TASKS                                                                                  \
+  "SELECT id, table_name, sql_text, state, created_time, end_time, rows_read, rows_written, "                \
+  "error_category, error_fault, error_message FROM tasks "
+
+namespace volley {
+namespace {
+
+constexpr auto running = static_cast<int64_t>(task_state::running);
+constexpr auto success = static_cast<int64_t>(task_state::success);
+constexpr auto failed = static_cast<int64_t>(task_state::failed);
+
+constexpr int64_t task_retention_millis = int64_t{90} * 86'400'000;
+
+constexpr const char* select_tasks_without_lease =
+    "SELECT id, unswept_folder FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL "
+    "AND lease_id NOT IN (SELECT id FROM leases)";
+
+task_record read_task(const database::row& cells) {
+  task_record task{.id = cells[0].text(),
+                   .table = cells[1].text(),
+                   .sql = cells[2].text(),
+                   .state = static_cast<task_state>(cells[3].integer()),
+                   .created_time = cells[4].integer(),
+                   .rows_read = static_cast<uint64_t>(cells[6].integer()),
+                   .rows_written = static_cast<uint64_t>(cells[7].integer())};
+  if (!cells[5].is_null())
+    task.end_time = cells[5].integer();
+  if (!cells[8].is_null())
+    task.error = query_error{static_cast<error_category>(cells[8].integer()), "{}", cells[10].text()}.fault(
+        cells[9].text());
+  return task;
+}
+
+query_error lapsed_lease_error() {
+  return query_error{error_category::runtime_failure,
+                     "The process that ran this task stopped, or was frozen until its lease lapsed."}
+      .hint("Nothing was changed. Run the statement again.")
+      .fault("WorkerFailed");
+}
+
+} // namespace
+
+catalog::catalog(catalog_location location, std::shared_ptr<deep_storage> storage,
+                 std::chrono::milliseconds grace, std::function<int64_t()> clock)
+    : location_{std::move(location)}, storage_{std::move(storage)}, grace_{grace}, clock_{std::move(clock)},
+      snapshots_{location_}, lease_{location_.folder()} {
+  snapshots_.latest(); // Refuses an unreadable catalog now, rather than at the first query.
+}
+
+catalog::~catalog() {
+  try {
+    if (writer_.opened)
+      lease_.give_up(*writer_.opened);
+  } catch (const std::exception&) { // The lease will lapse by itself.
+  }
+}
+
+std::string catalog::id() {
+  const std::scoped_lock lock{reader_.mutex};
+  return open(reader_).query("SELECT id FROM catalog_state").at(0).at(0).text();
+}
+
+void catalog::begin_task(const task_record& task, const std::string& folder) {
+  VOLLEY_ASSERT(!folder.empty());
+  const std::scoped_lock lock{writer_.mutex};
+  database& writer = open(writer_);
+  transaction writing{writer, transaction::mode::write};
+  extend_lease(writer);
+  writer.execute("DELETE FROM tasks WHERE created_time < $1 AND unswept_folder IS NULL",
+                 {clock_() - task_retention_millis});
+  writer.execute(
+      "INSERT INTO tasks (id, table_name, sql_text, state, created_time, lease_id, unswept_folder) "
+      "VALUES ($1, $2, $3, $4, $5, $6, $7)",
+      {task.id, task.table, blob{task.sql}, running, task.created_time, lease_.id(), folder});
+  writing.commit();
+}
+
+void catalog::publish(const publication& change) {
+  try {
+    check_rows(change);
+    check_files(change);
+    commit(change);
+  } catch (...) {
+    const query_error error = current_error();
+    // A commit can take effect though its answer is lost.
+    if (has_succeeded(change.task_id))
+      return;
+    fail_task(change, error);
+    throw;
+  }
+}
+
+void catalog::fail_task(const publication& change, const query_error& error) {
+  const std::scoped_lock lock{writer_.mutex};
+  database& writer = open(writer_);
+  transaction writing{writer, transaction::mode::write};
+  writer.execute("UPDATE tasks SET rows_read = $1 WHERE id = $2",
+                 {static_cast<int64_t>(change.rows_read), change.task_id});
+  record_failure(writer, change.task_id, error);
+  // Before the commit, since these files may be what has filled the disk.
+  if (!storage_->is_remote())
+    erase_strays(writer, *storage_, change.folder);
+  writing.commit();
+}
+
+std::vector<task_record> catalog::tasks() {
+  if (!location_.exists())
+    return {};
+  recover();
+  const std::scoped_lock lock{reader_.mutex};
+  std::vector<task_record> listed;
+  for (const database::row& cells :
+       open(reader_).query(VOLLEY_SELECT_TASKS "ORDER BY created_time DESC LIMIT $1", {most_listed_tasks}))
+    listed.push_back(read_task(cells));
+  return listed;
+}
+
+std::optional<task_record> catalog::find_task(const std::string& task_id) {
+  if (!location_.exists())
+    return std::nullopt;
+  recover();
+  const std::scoped_lock lock{reader_.mutex};
+  const auto found = open(reader_).query(VOLLEY_SELECT_TASKS "WHERE id = $1", {task_id});
+  return found.empty() ? std::nullopt : std::optional{read_task(found.front())};
+}
+
+void catalog::renew_lease() {
+  if (!location_.exists())
+    return;
+  const std::scoped_lock lock{writer_.mutex};
+  extend_lease(open(writer_));
+}
+
+std::optional<std::chrono::milliseconds> catalog::tidy() {
+  if (!location_.exists())
+    return std::nullopt;
+  recover();
+  const int64_t latest_time = clock_() - grace_.count();
+  std::optional<int64_t> oldest = oldest_waste();
+  if (oldest && *oldest <= latest_time) {
+    snapshots_.latest(); // Or the last one that was taken would count as in use.
+    const std::scoped_lock lock{writer_.mutex};
+    database& writer = open(writer_);
+    lease_.note_oldest_version(writer, snapshots_.oldest_version_in_use());
+    sweep_task_folders(writer, *storage_, latest_time);
+    erase_replaced_segments(writer, *storage_, latest_time, snapshots_.oldest_version_in_use());
+    oldest = find_oldest_waste(writer);
+  }
+  if (!oldest)
+    return std::nullopt;
+  return std::max(renewal_interval(), std::chrono::milliseconds{*oldest - latest_time});
+}
+
+database& catalog::open(connection& wanted) const {
+  if (!wanted.opened)
+    wanted.opened = location_.connect();
+  return *wanted.opened;
+}
+
+void catalog::extend_lease(database& writer) {
+  lease_.renew(writer, clock_(), snapshots_.oldest_version_in_use());
+}
+
+void catalog::check_files(const publication& change) {
+  const file_sizes stored = storage_->list(change.folder);
+  for (const segment_summary& segment : change.segments)
+    if (const auto found = stored.find(segment.file);
+        found == stored.end() || found->second != segment.file_bytes)
+      throw query_error{error_category::runtime_failure, "The new segment [{}] is not whole in deep storage.",
+                        segment.file};
+}
+
+void catalog::commit(const publication& change) {
+  const std::scoped_lock lock{writer_.mutex};
+  database& writer = open(writer_);
+  transaction writing{writer, transaction::mode::write};
+  const auto ended =
+      writer.query("UPDATE tasks SET state = $1, end_time = $2, rows_read = $3, rows_written = $4 "
+                   "WHERE id = $5 AND state = $6 AND lease_id IN (SELECT id FROM leases) RETURNING 1",
+                   {success, clock_(), static_cast<int64_t>(change.rows_read),
+                    static_cast<int64_t>(change.rows()), change.task_id, running});
+  if (ended.empty())
+    throw lapsed_lease_error();
+  if (!change.may_have_strays)
+    writer.execute("UPDATE tasks SET unswept_folder = NULL WHERE id = $1", {change.task_id});
+  apply(change, snapshots_.latest()->find_table(change.table).get(), writer, clock_());
+  writing.commit();
+}
+
+bool catalog::has_succeeded(const std::string& task_id) try {
+  const std::scoped_lock lock{writer_.mutex};
+  database& writer = open(writer_);
+  const transaction after_all_others{writer, transaction::mode::write};
+  return !writer.query("SELECT 1 FROM tasks WHERE id = $1 AND state = $2", {task_id, success}).empty();
+} catch (query_error& error) {
+  error.hint("The task may have been published. Look at the status of task [{}] before running it again.",
+             task_id);
+  throw;
+}
+
+void catalog::record_failure(database& writer, const std::string& task_id, const query_error& error) const {
+  writer.execute("UPDATE tasks SET state = $1, end_time = $2, error_category = $3, error_fault = $4, "
+                 "error_message = $5 WHERE id = $6 AND state = $7",
+                 {failed, clock_(), static_cast<int64_t>(error.category()), error.fault_name(),
+                  blob{error.describe()}, task_id, running});
+}
+
+void catalog::recover() {
+  if (!needs_recovery())
+    return;
+  const std::scoped_lock lock{writer_.mutex};
+  database& writer = open(writer_);
+  transaction writing{writer, transaction::mode::write};
+  for (const std::string& lapsed : lease_.find_lapsed(writer, clock_()))
+    lease_.revoke(writer, lapsed);
+  const std::vector<database::row> orphans = writer.query(select_tasks_without_lease, {running});
+  for (const database::row& task : orphans)
+    record_failure(writer, task[0].text(), lapsed_lease_error());
+  writing.commit();
+  // Only now is it certain that a frozen process cannot wake and publish them.
+  for (const database::row& task : orphans)
+    erase_strays(writer, *storage_, task[1].text());
+}
+
+bool catalog::needs_recovery() {
+  const std::scoped_lock lock{reader_.mutex};
+  database& reader = open(reader_);
+  return !lease_.find_lapsed(reader, clock_()).empty() ||
+         !reader.query(select_tasks_without_lease, {running}).empty();
+}
+
+std::optional<int64_t> catalog::oldest_waste() {
+  const std::scoped_lock lock{reader_.mutex};
+  return find_oldest_waste(open(reader_));
+}
+
+} // namespace volley

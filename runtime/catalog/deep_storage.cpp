@@ -1,0 +1,103 @@
+#include "runtime/catalog/deep_storage.hpp"
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/file.hpp"
+#include "runtime/catalog/s3_storage.hpp"
+#include "runtime/catalog/stamps.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <set>
+
+namespace volley {
+namespace {
+
+namespace fs = std::filesystem;
+
+class folder_storage final : public deep_storage {
+public:
+  explicit folder_storage(const std::string& path) : deep_storage{make_folder(path)} {}
+
+  bool is_remote() const override { return false; }
+  std::shared_ptr<const void> hold_if_local(std::span<const std::string> /*files*/) override {
+    return token_;
+  }
+  std::shared_ptr<const void> fetch(std::span<const std::string> /*files*/) override { return token_; }
+
+  void store(const std::string& folder) override {
+    std::set<fs::path> folders;
+    for (const auto& [path, bytes] : list_local(folder)) {
+      file::open_for_reading(local_path(path)).sync();
+      // Up to the folder that holds deep storage, which may be new too.
+      for (fs::path above = local_path(path); above != fs::path{local_folder()}.parent_path();) {
+        above = above.parent_path();
+        folders.insert(above);
+      }
+    }
+    for (const fs::path& named : folders)
+      if (access(named.c_str(), R_OK) == 0)
+        file::open_for_reading(named).sync();
+  }
+
+  file_sizes list(const std::string& folder) override { return list_local(folder); }
+  void erase(const std::string& path) override { erase_local(path); }
+
+private:
+  std::shared_ptr<const void> token_ = std::make_shared<char>();
+};
+
+} // namespace
+
+void deep_storage::abandon(const std::string& folder) const {
+  for (const auto& [path, bytes] : list_local(folder))
+    erase_local(path);
+}
+
+std::vector<std::string> deep_storage::marks() {
+  // Marks are only ever added, so of two lists one holds the other, however nodes race to add the first.
+  const std::string folder = "marks";
+  if (list(folder).empty()) {
+    file::create(make_folder(local_path(folder)) + "/" + make_unique_id());
+    store(folder);
+  }
+  std::vector<std::string> names;
+  for (const auto& [path, bytes] : list(folder))
+    names.push_back(path);
+  return names;
+}
+
+file_sizes deep_storage::list_local(const std::string& folder) const {
+  file_sizes found;
+  std::error_code failure;
+  for (fs::recursive_directory_iterator next{local_path(folder), failure}; !failure && next != end(next);
+       next.increment(failure)) {
+    std::error_code vanished; // Another process may be erasing the same files.
+    if (const uint64_t bytes = next->file_size(vanished); !vanished)
+      found.emplace(next->path().lexically_relative(local_folder_), bytes);
+  }
+  if (failure && failure != std::errc::no_such_file_or_directory)
+    throw query_error{error_category::runtime_failure, "Cannot list [{}]: {}.", local_path(folder),
+                      failure.message()};
+  return found;
+}
+
+void deep_storage::erase_local(const std::string& path) const {
+  if (unlink(local_path(path).c_str()) != 0 && errno != ENOENT)
+    throw_system_error("erase", local_path(path));
+  fs::path above = fs::path{path}.parent_path();
+  while (!above.empty() && rmdir(local_path(above).c_str()) == 0)
+    above = above.parent_path();
+}
+
+std::shared_ptr<deep_storage> open_deep_storage(const storage_options& options, const data_folder& folder) {
+  if (options.deep_storage.starts_with(s3_scheme))
+    return open_s3_storage(options, folder.cache());
+  if (options.deep_storage.find("://") != std::string::npos)
+    throw query_error{error_category::invalid_input, "Deep storage cannot be at [{}].", options.deep_storage}
+        .hint("Name a folder, or s3://bucket/prefix.");
+  return std::make_shared<folder_storage>(options.deep_storage.empty() ? folder.segments()
+                                                                       : options.deep_storage);
+}
+
+} // namespace volley

@@ -1,0 +1,71 @@
+#include "runtime/catalog/erasure.hpp"
+
+#include <algorithm>
+
+namespace volley {
+namespace {
+
+/// Takes segments out of the catalog, and lists their files as doomed in the same transaction.
+void doom_segments(database& catalog, int64_t latest_time, int64_t own_oldest_version) {
+  transaction writing{catalog, transaction::mode::write};
+  const value leased = catalog.query("SELECT MIN(oldest_version) FROM leases").at(0).at(0);
+  const int64_t horizon =
+      leased.is_null() ? own_oldest_version : std::min(own_oldest_version, leased.integer());
+  catalog.execute("DELETE FROM replacements WHERE commit_time <= $1 AND version <= $2",
+                  {latest_time, horizon});
+  for (const database::row& span :
+       catalog.query("DELETE FROM spans WHERE hidden_time <= $1 AND hidden_version <= $2 RETURNING file",
+                     {latest_time, horizon})) {
+    const std::string& file = span[0].text();
+    if (!catalog
+             .query("DELETE FROM segments WHERE file = $1 "
+                    "AND NOT EXISTS (SELECT 1 FROM spans WHERE file = $1) RETURNING 1",
+                    {file})
+             .empty())
+      catalog.execute("INSERT INTO doomed_files VALUES ($1)", {file});
+  }
+  writing.commit();
+}
+
+} // namespace
+
+std::optional<int64_t> find_oldest_waste(database& catalog) {
+  const value oldest =
+      catalog
+          .query("SELECT MIN(since) FROM ("
+                 "SELECT MIN(hidden_time) AS since FROM spans WHERE hidden_time IS NOT NULL "
+                 "UNION ALL SELECT MIN(end_time) FROM tasks WHERE unswept_folder IS NOT NULL "
+                 "UNION ALL SELECT MIN(0) FROM doomed_files) AS waste")
+          .at(0)
+          .at(0);
+  return oldest.is_null() ? std::nullopt : std::optional{oldest.integer()};
+}
+
+void erase_replaced_segments(database& catalog, deep_storage& storage, int64_t latest_time,
+                             int64_t own_oldest_version) {
+  doom_segments(catalog, latest_time, own_oldest_version);
+  const std::vector<database::row> doomed = catalog.query("SELECT file FROM doomed_files");
+  for (const database::row& listed : doomed)
+    storage.erase(listed[0].text());
+  transaction writing{catalog, transaction::mode::write};
+  for (const database::row& listed : doomed)
+    catalog.execute("DELETE FROM doomed_files WHERE file = $1", {listed[0].text()});
+  writing.commit();
+}
+
+void erase_strays(database& catalog, deep_storage& storage, const std::string& folder) {
+  for (const auto& [path, bytes] : storage.list(folder))
+    if (catalog.query("SELECT 1 FROM segments WHERE file = $1", {path}).empty())
+      storage.erase(path);
+}
+
+void sweep_task_folders(database& catalog, deep_storage& storage, int64_t latest_time) {
+  for (const database::row& task : catalog.query(
+           "SELECT id, unswept_folder FROM tasks WHERE unswept_folder IS NOT NULL AND end_time <= $1",
+           {latest_time})) {
+    erase_strays(catalog, storage, task[1].text());
+    catalog.execute("UPDATE tasks SET unswept_folder = NULL WHERE id = $1", {task[0].text()});
+  }
+}
+
+} // namespace volley

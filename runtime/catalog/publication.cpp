@@ -1,0 +1,200 @@
+#include "runtime/catalog/publication.hpp"
+
+#include "runtime/base/error.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace volley {
+namespace {
+
+/// The same times in order, with no two intervals that touch.
+std::vector<time_interval> merge_intervals(std::vector<time_interval> intervals) {
+  std::ranges::sort(intervals, {}, &time_interval::start);
+  std::vector<time_interval> merged;
+  for (const time_interval& next : intervals) {
+    if (next.start >= next.end)
+      continue;
+    if (!merged.empty() && next.start <= merged.back().end)
+      merged.back().end = std::max(merged.back().end, next.end);
+    else
+      merged.push_back(next);
+  }
+  return merged;
+}
+
+/// `removed` is in order.
+std::vector<time_interval> subtract(time_interval whole, std::span<const time_interval> removed) {
+  std::vector<time_interval> left;
+  for (const time_interval& gap : removed) {
+    if (!gap.overlaps(whole))
+      continue;
+    if (whole.start < gap.start)
+      left.push_back({whole.start, gap.start});
+    whole.start = gap.end;
+    if (whole.start >= whole.end)
+      return left;
+  }
+  left.push_back(whole);
+  return left;
+}
+
+/// From a segment's first row to just after its last.
+time_interval times_of_rows(const segment_summary& segment) {
+  const column_summary* const times = segment.find_column(time_column);
+  if (times == nullptr || !times->min.is_integer() || !times->max.is_integer())
+    return segment.interval;
+  const int64_t last_that_can_end = time_interval{}.end - 1;
+  return {std::min(times->min.integer(), last_that_can_end),
+          std::min(times->max.integer(), last_that_can_end) + 1};
+}
+
+/// The statements of one publication.
+class table_change {
+public:
+  table_change(const publication& change, database& catalog, int64_t now)
+      : change_{change}, catalog_{catalog}, now_{now} {
+    version_ = catalog_.query("UPDATE catalog_state SET version = version + 1 RETURNING version")
+                   .at(0)
+                   .at(0)
+                   .integer();
+    catalog_.execute("INSERT INTO data_tables VALUES ($1, $2) "
+                     "ON CONFLICT (name) DO UPDATE SET changed_version = $2",
+                     {change_.table, version_});
+  }
+
+  /// Fails if another REPLACE has taken any of these times since the snapshot.
+  void claim(const time_interval& replaced) {
+    const auto rivals =
+        catalog_.query("SELECT task_id FROM replacements "
+                       "WHERE table_name = $1 AND version > $2 AND start_time < $4 AND end_time > $3",
+                       {change_.table, change_.snapshot_version, replaced.start, replaced.end});
+    if (!rivals.empty())
+      throw query_error{error_category::conflict,
+                        "Task [{}] replaced some of the same times in table [{}] while this one ran.",
+                        rivals[0][0].text(), change_.table}
+          .hint("Nothing was changed. Run the statement again if it should prevail.")
+          .fault("InsertLockPreempted");
+    catalog_.execute("INSERT INTO replacements VALUES ($1, $2, $3, $4, $5, $6)",
+                     {change_.table, version_, replaced.start, replaced.end, change_.task_id, now_});
+  }
+
+  /// Hides these times in the segments that the snapshot saw.
+  void hide(std::span<const time_interval> replaced) {
+    for (const database::row& span : catalog_.query(
+             "SELECT file, added_version, start_time, end_time FROM spans JOIN segments USING (file) "
+             "WHERE spans.table_name = $1 AND hidden_version IS NULL AND published_version <= $2",
+             {change_.table, change_.snapshot_version})) {
+      const time_interval times{span[2].integer(), span[3].integer()};
+      const std::vector<time_interval> remainders = subtract(times, replaced);
+      if (remainders == std::vector{times})
+        continue;
+      catalog_.execute("UPDATE spans SET hidden_version = $1, hidden_time = $2 "
+                       "WHERE file = $3 AND added_version = $4 AND start_time = $5",
+                       {version_, now_, span[0].text(), span[1].integer(), times.start});
+      for (const time_interval& remainder : remainders)
+        add_span(span[0].text(), remainder);
+    }
+  }
+
+  /// Compares the new columns with those of the segments that are still visible.
+  void check_column_types(const table& current) {
+    std::set<std::string> visible;
+    for (const database::row& span : catalog_.query(
+             "SELECT file FROM spans WHERE table_name = $1 AND hidden_version IS NULL", {change_.table}))
+      visible.insert(span[0].text());
+    for (const table_segment& kept : current.segments) {
+      if (!visible.contains(kept.summary->file))
+        continue;
+      for (const column_summary& added : change_.segments.front().columns)
+        if (const column_summary* const stored = kept.summary->find_column(added.name))
+          check_column_type(change_.table, {added.name, added.type}, stored->type);
+    }
+  }
+
+  void add_segments() {
+    int64_t ordinal = 0;
+    for (const segment_summary& segment : change_.segments) {
+      catalog_.execute("INSERT INTO segments (file, table_name, published_version, ordinal, summary) "
+                       "VALUES ($1, $2, $3, $4, $5)",
+                       {segment.file, change_.table, version_, ordinal++, blob{serialize(segment)}});
+      add_span(segment.file, times_of_rows(segment));
+    }
+  }
+
+private:
+  void add_span(const std::string& file, const time_interval& times) {
+    catalog_.execute("INSERT INTO spans VALUES ($1, $2, $3, $4, $5, NULL, NULL)",
+                     {change_.table, file, times.start, times.end, version_});
+  }
+
+  const publication& change_;
+  database& catalog_;
+  int64_t now_;
+  int64_t version_ = 0;
+};
+
+} // namespace
+
+uint64_t publication::rows() const {
+  uint64_t total = 0;
+  for (const segment_summary& segment : segments)
+    total += segment.rows;
+  return total;
+}
+
+void check_rows(const publication& change) {
+  if (change.fail_if_empty && change.rows() == 0)
+    throw query_error{error_category::invalid_input, "The query gave no rows for table [{}].", change.table}
+        .hint("Set failOnEmptyInsert to false to allow this.")
+        .fault("InsertCannotBeEmpty");
+  if (!change.replaced)
+    return;
+  const std::vector<time_interval> replaced = merge_intervals(*change.replaced);
+  for (const segment_summary& segment : change.segments) {
+    const std::vector<time_interval> outside = subtract(times_of_rows(segment), replaced);
+    if (!outside.empty())
+      throw query_error{error_category::invalid_input,
+                        "The query gave rows for table [{}] at [{}], outside the times that it overwrites.",
+                        change.table, outside.front().start}
+          .hint("Widen OVERWRITE WHERE, or filter the rows.")
+          .fault("InsertTimeOutOfBounds");
+  }
+}
+
+void check_column_type(const std::string& table_name, const field& added, const data_type& stored) {
+  const auto refuse = [&](std::string_view conversion) {
+    throw query_error{error_category::invalid_input,
+                      "Cannot write [{}] into column [{}] of table [{}], which holds [{}]: ARRAY and "
+                      "multi-value rows cannot share a column.",
+                      added.type.sql_name(),
+                      added.name,
+                      table_name,
+                      stored.sql_name()}
+        .hint("Convert it with {}, or replace the whole table.", conversion);
+  };
+  const auto may_be_multi_value = [](const data_type& type) {
+    return type.is_multi_value() || type.kind() == type_kind::text;
+  };
+  if (added.type.kind() == type_kind::list && may_be_multi_value(stored))
+    refuse("ARRAY_TO_MV");
+  if (may_be_multi_value(added.type) && stored.kind() == type_kind::list)
+    refuse("MV_TO_ARRAY");
+}
+
+void apply(const publication& change, const table* current, database& catalog, int64_t now) {
+  if (change.segments.empty() && !change.replaced)
+    return;
+  table_change statements{change, catalog, now};
+  if (change.replaced) {
+    const std::vector<time_interval> replaced = merge_intervals(*change.replaced);
+    for (const time_interval& times : replaced)
+      statements.claim(times);
+    statements.hide(replaced);
+  }
+  if (current != nullptr && !change.segments.empty())
+    statements.check_column_types(*current);
+  statements.add_segments();
+}
+
+} // namespace volley

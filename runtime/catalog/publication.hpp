@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runtime/catalog/database.hpp"
+#include "runtime/storage/table.hpp"
+
+#include <span>
+
+namespace volley {
+
+/// All that one ingestion changes.
+struct publication {
+  std::string task_id;
+  std::string table;
+  std::string folder;           ///< In deep storage. The task writes only there.
+  int64_t snapshot_version = 0; ///< Of the snapshot that it was planned on.
+  std::vector<segment_summary> segments;
+  /// For a REPLACE, the times whose rows it hides.
+  std::optional<std::vector<time_interval>> replaced;
+  bool fail_if_empty = false;
+  bool may_have_strays = false; ///< An earlier attempt may have left files, or may still be writing some.
+  uint64_t rows_read = 0;
+
+  uint64_t rows() const;
+};
+
+/// Refuses a row outside the replaced times, and no rows at all where that is not allowed.
+void check_rows(const publication& change);
+
+/// Refuses to put an ARRAY where a table holds text, which may be multi-value, and the reverse.
+void check_column_type(const std::string& table_name, const field& added, const data_type& stored);
+
+/// Makes the change within the caller's write transaction. `current` is the table before it, or null.
+void apply(const publication& change, const table* current, database& catalog, int64_t now);
+
+} // namespace volley

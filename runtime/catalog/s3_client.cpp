@@ -1,0 +1,244 @@
+#include "runtime/catalog/s3_client.hpp"
+
+#include "runtime/base/error.hpp"
+
+#include <boost/property_tree/detail/rapidxml.hpp>
+#include <curl/curl.h>
+#include <unistd.h>
+
+#include <thread>
+
+namespace volley {
+namespace {
+
+namespace xml = boost::property_tree::detail::rapidxml;
+
+constexpr int most_tries = 4;
+constexpr std::chrono::milliseconds first_pause{100};
+constexpr long connect_timeout_seconds = 10;
+constexpr long stall_timeout_seconds = 30;
+
+std::string percent_encoded(std::string_view text) {
+  const std::unique_ptr<char, void (*)(void*)> encoded{
+      curl_easy_escape(nullptr, text.empty() ? "" : text.data(), static_cast<int>(text.size())), curl_free};
+  return encoded.get();
+}
+
+std::string text_of(const xml::xml_node<>* parent, const char* child) {
+  const xml::xml_node<>* const found = parent == nullptr ? nullptr : parent->first_node(child);
+  return found == nullptr ? "" : found->value();
+}
+
+/// What an error's body says, if it is S3's XML.
+std::string explain(long status, std::string body) try {
+  xml::xml_document<> document;
+  document.parse<0>(body.data());
+  const auto* const error = document.first_node("Error");
+  return error == nullptr ? fmt::format("status {}", status)
+                          : fmt::format("{} ({})", text_of(error, "Message"), text_of(error, "Code"));
+} catch (const xml::parse_error&) {
+  return fmt::format("status {}", status);
+}
+
+} // namespace
+
+struct s3_client::request {
+  const char* method = "GET";
+  std::string url;
+  std::string subject; ///< For messages.
+  const file* source = nullptr;
+  file* target = nullptr;
+};
+
+/// One libcurl handle, for one thread at a time.
+class s3_client::session {
+public:
+  struct answer {
+    CURLcode outcome = CURLE_OK;
+    long status = 0;
+    std::string body; ///< Unless it went to the request's target.
+
+    bool is_success() const { return outcome == CURLE_OK && status / 100 == 2; }
+    bool may_pass() const { return outcome != CURLE_OK || status >= 500 || status == 429; }
+  };
+
+  answer send(const request& wanted, const s3_options& options) {
+    curl_easy_reset(handle_.get());
+    request_ = &wanted;
+    answer_ = {};
+    sent_bytes_ = 0;
+    const header_list headers = prepare(options);
+    answer_.outcome = curl_easy_perform(handle_.get());
+    answer_.status = status();
+    if (failure_)
+      std::rethrow_exception(std::exchange(failure_, nullptr));
+    return std::move(answer_);
+  }
+
+private:
+  using header_list = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+
+  header_list prepare(const s3_options& options) {
+    set(CURLOPT_URL, request_->url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, stall_timeout_seconds);
+    set(CURLOPT_CUSTOMREQUEST, request_->method);
+    set(CURLOPT_WRITEFUNCTION, &receive);
+    set(CURLOPT_WRITEDATA, this);
+    if (request_->source != nullptr) {
+      set(CURLOPT_UPLOAD, 1L);
+      set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_->source->size_bytes()));
+      set(CURLOPT_READFUNCTION, &supply);
+      set(CURLOPT_READDATA, this);
+    }
+    if (!options.access_key.empty()) {
+      set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", options.region).c_str());
+      set(CURLOPT_USERNAME, options.access_key.c_str());
+      set(CURLOPT_PASSWORD, options.secret_key.c_str());
+    }
+    // Segments carry checksums of their own.
+    header_list headers{curl_slist_append(nullptr, "x-amz-content-sha256: UNSIGNED-PAYLOAD"),
+                        curl_slist_free_all};
+    if (!options.session_token.empty())
+      curl_slist_append(headers.get(), ("x-amz-security-token: " + options.session_token).c_str());
+    set(CURLOPT_HTTPHEADER, headers.get());
+    return headers;
+  }
+
+  void set(CURLoption option, auto setting) {
+    VOLLEY_ASSERT(curl_easy_setopt(handle_.get(), option, setting) == CURLE_OK);
+  }
+
+  long status() const {
+    long code = 0;
+    curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &code);
+    return code;
+  }
+
+  static size_t receive(char* bytes, size_t /*one*/, size_t size, session* self) try {
+    if (self->request_->target != nullptr && self->status() == 200)
+      self->request_->target->append({bytes, size});
+    else
+      self->answer_.body.append(bytes, size);
+    return size;
+  } catch (...) {
+    self->failure_ = std::current_exception();
+    return 0;
+  }
+
+  static size_t supply(char* bytes, size_t /*one*/, size_t size, session* self) {
+    const ssize_t count = pread(self->request_->source->descriptor(), bytes, size, self->sent_bytes_);
+    self->sent_bytes_ += count;
+    return count < 0 ? CURL_READFUNC_ABORT : count;
+  }
+
+  std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};
+  const request* request_ = nullptr;
+  answer answer_;
+  off_t sent_bytes_ = 0;
+  std::exception_ptr failure_; ///< Of a callback, which must not throw through libcurl.
+};
+
+s3_client::s3_client(std::string_view location, s3_options options) : options_{std::move(options)} {
+  const size_t slash = std::min(location.find('/'), location.size());
+  bucket_ = location.substr(0, slash);
+  prefix_ = location.substr(std::min(slash + 1, location.size()));
+  if (bucket_.empty())
+    throw query_error{error_category::invalid_input, "Deep storage names no bucket."}.hint(
+        "Write s3://bucket/prefix.");
+  if (!prefix_.empty() && !prefix_.ends_with('/'))
+    prefix_ += '/';
+  if (options_.endpoint.empty())
+    options_.endpoint = fmt::format("https://s3.{}.amazonaws.com", options_.region);
+  if (options_.endpoint.ends_with('/'))
+    options_.endpoint.pop_back();
+  VOLLEY_ASSERT(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
+}
+
+s3_client::~s3_client() = default;
+
+void s3_client::upload(const file& source, const std::string& path) {
+  perform({.method = "PUT", .url = url_of(path), .subject = path, .source = &source});
+}
+
+void s3_client::download(const std::string& path, file& target) {
+  perform({.url = url_of(path), .subject = path, .target = &target});
+}
+
+void s3_client::erase(const std::string& path) {
+  perform({.method = "DELETE", .url = url_of(path), .subject = path});
+}
+
+file_sizes s3_client::list(const std::string& path_prefix) try {
+  file_sizes found;
+  std::string continuation;
+  do {
+    // The signature needs the parameters in order.
+    const std::string resumption =
+        continuation.empty() ? "" : fmt::format("continuation-token={}&", percent_encoded(continuation));
+    std::string body = perform(
+        {.url = fmt::format("{}/{}?{}list-type=2&prefix={}", options_.endpoint, percent_encoded(bucket_),
+                            resumption, percent_encoded(prefix_ + path_prefix)),
+         .subject = path_prefix});
+    xml::xml_document<> document;
+    document.parse<0>(body.data());
+    const auto* const page = document.first_node("ListBucketResult");
+    if (page == nullptr)
+      throw xml::parse_error{"no ListBucketResult", nullptr};
+    for (const auto* item = page->first_node("Contents"); item != nullptr;
+         item = item->next_sibling("Contents"))
+      found.emplace(text_of(item, "Key").substr(prefix_.size()), std::stoull(text_of(item, "Size")));
+    continuation = text_of(page, "IsTruncated") == "true" ? text_of(page, "NextContinuationToken") : "";
+  } while (!continuation.empty());
+  return found;
+} catch (const xml::parse_error& error) {
+  throw query_error{error_category::runtime_failure, "The server at [{}] does not answer as S3 does: {}.",
+                    options_.endpoint, error.what()};
+}
+
+std::string s3_client::url_of(const std::string& path) const {
+  const std::string key = fmt::format("{}/{}{}", bucket_, prefix_, path);
+  std::string url = options_.endpoint;
+  for (size_t start = 0; start <= key.size();) {
+    const size_t end = std::min(key.find('/', start), key.size());
+    url += "/" + percent_encoded(std::string_view{key}.substr(start, end - start));
+    start = end + 1;
+  }
+  return url;
+}
+
+std::string s3_client::perform(const request& wanted) {
+  std::unique_ptr<session> used;
+  if (const std::scoped_lock lock{mutex_}; !idle_sessions_.empty()) {
+    used = std::move(idle_sessions_.back());
+    idle_sessions_.pop_back();
+  } else {
+    used = std::make_unique<session>();
+  }
+
+  session::answer answer = used->send(wanted, options_);
+  for (int tries = 1; answer.may_pass() && tries < most_tries; ++tries) {
+    std::this_thread::sleep_for(first_pause * tries * tries);
+    if (wanted.target != nullptr && (ftruncate(wanted.target->descriptor(), 0) != 0 ||
+                                     lseek(wanted.target->descriptor(), 0, SEEK_SET) != 0))
+      throw_system_error("empty", wanted.target->path());
+    answer = used->send(wanted, options_);
+  }
+  if (!answer.is_success())
+    throw query_error{error_category::runtime_failure,
+                      "Cannot {} [s3://{}/{}{}]: {}.",
+                      wanted.method,
+                      bucket_,
+                      prefix_,
+                      wanted.subject,
+                      answer.outcome == CURLE_OK ? explain(answer.status, answer.body)
+                                                 : curl_easy_strerror(answer.outcome)};
+  const std::scoped_lock lock{mutex_};
+  idle_sessions_.push_back(std::move(used));
+  return std::move(answer.body);
+}
+
+} // namespace volley

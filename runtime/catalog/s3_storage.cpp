@@ -1,0 +1,145 @@
+#include "runtime/catalog/s3_storage.hpp"
+
+#include "runtime/base/error.hpp"
+#include "runtime/catalog/s3_client.hpp"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+
+namespace volley {
+namespace {
+
+/// Opens and locks the first folder that no other process is using.
+file claim_cache_folder(const std::string& root) {
+  for (size_t number = 0;; ++number) {
+    file folder = file::open_for_reading(make_folder(fmt::format("{}/{}", root, number)));
+    if (flock(folder.descriptor(), LOCK_EX | LOCK_NB) == 0)
+      return folder;
+    if (errno != EWOULDBLOCK)
+      throw_system_error("lock", folder.path());
+  }
+}
+
+class s3_storage final : public deep_storage {
+public:
+  s3_storage(const storage_options& options, file cache_folder)
+      : deep_storage{cache_folder.path()}, lock_{std::move(cache_folder)}, limit_bytes_{options.cache_bytes},
+        client_{options.deep_storage.substr(s3_scheme.size()), options.s3} {
+    erase_local(partial_name);
+    for (const auto& [path, bytes] : list_local("."))
+      add(path, bytes);
+    evict();
+  }
+
+  bool is_remote() const override { return true; }
+
+  std::shared_ptr<const void> hold_if_local(std::span<const std::string> files) override {
+    auto held = std::make_shared<holds>();
+    for (const std::string& path : files)
+      if (!held->emplace_back(hold(path)))
+        return nullptr;
+    return held;
+  }
+
+  std::shared_ptr<const void> fetch(std::span<const std::string> files) override {
+    const std::scoped_lock transferring{transfer_mutex_};
+    auto held = std::make_shared<holds>();
+    for (const std::string& path : files)
+      held->push_back(hold(path));
+    for (size_t index = 0; index < files.size(); ++index) {
+      if (!(*held)[index])
+        (*held)[index] = download(files[index]);
+      evict();
+    }
+    return held;
+  }
+
+  void store(const std::string& folder) override {
+    const std::scoped_lock transferring{transfer_mutex_};
+    for (const auto& [path, bytes] : list_local(folder)) {
+      if (hold(path))
+        continue; // Another worker of this process has uploaded it.
+      const file written = file::open_for_reading(local_path(path));
+      client_.upload(written, path);
+      written.sync();
+      add(path, bytes);
+    }
+    evict();
+  }
+
+  file_sizes list(const std::string& folder) override { return client_.list(folder + "/"); }
+  void erase(const std::string& path) override { client_.erase(path); }
+
+private:
+  static constexpr const char* partial_name = "partial";
+
+  struct cached_file {
+    uint64_t bytes = 0;
+    uint64_t last_use = 0;
+  };
+  /// A file is in use while anything but the index points to its entry.
+  using holds = std::vector<std::shared_ptr<const cached_file>>;
+
+  std::shared_ptr<const cached_file> hold(const std::string& path) {
+    const std::scoped_lock lock{index_mutex_};
+    const auto found = index_.find(path);
+    if (found == index_.end())
+      return nullptr;
+    found->second->last_use = ++uses_;
+    return found->second;
+  }
+
+  std::shared_ptr<const cached_file> add(const std::string& path, uint64_t bytes) {
+    const std::scoped_lock lock{index_mutex_};
+    cached_bytes_ += bytes;
+    return index_[path] = std::make_shared<cached_file>(cached_file{bytes, ++uses_});
+  }
+
+  /// A file gets its name only once it is whole and on disk, so a crash leaves no false copy.
+  std::shared_ptr<const cached_file> download(const std::string& path) {
+    erase_local(partial_name);
+    file copy = file::create(local_path(partial_name));
+    client_.download(path, copy);
+    copy.sync();
+    const std::string target = local_path(path);
+    make_folder(target.substr(0, target.rfind('/')));
+    if (rename(copy.path().c_str(), target.c_str()) != 0)
+      throw_system_error("create", target);
+    return add(path, copy.size_bytes());
+  }
+
+  void evict() {
+    const std::scoped_lock lock{index_mutex_};
+    if (cached_bytes_ <= limit_bytes_)
+      return;
+    std::multimap<uint64_t, std::string> unused_by_age;
+    for (const auto& [path, cached] : index_)
+      if (cached.use_count() == 1)
+        unused_by_age.emplace(cached->last_use, path);
+    for (auto oldest = unused_by_age.begin(); oldest != unused_by_age.end() && cached_bytes_ > limit_bytes_;
+         ++oldest) {
+      cached_bytes_ -= index_.extract(oldest->second).mapped()->bytes;
+      erase_local(oldest->second);
+    }
+  }
+
+  file lock_;
+  uint64_t limit_bytes_;
+  s3_client client_;
+  std::mutex transfer_mutex_;
+  std::mutex index_mutex_;
+  std::map<std::string, std::shared_ptr<cached_file>> index_;
+  uint64_t cached_bytes_ = 0;
+  uint64_t uses_ = 0;
+};
+
+} // namespace
+
+std::shared_ptr<deep_storage> open_s3_storage(const storage_options& options, const std::string& cache_root) {
+  return std::make_shared<s3_storage>(options, claim_cache_folder(cache_root));
+}
+
+} // namespace volley
