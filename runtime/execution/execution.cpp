@@ -11,6 +11,8 @@
 #include "runtime/sorting/sort_sink.hpp"
 #include "runtime/sorting/sorted_merge.hpp"
 #include "runtime/storage/segment_cache.hpp"
+#include "runtime/windows/contenders.hpp"
+#include "runtime/windows/window_source.hpp"
 
 namespace volley {
 namespace {
@@ -37,6 +39,8 @@ source_factory prepare_source(stage_context& stage, std::vector<scanned_join_key
     return prepare_partitioned_join(stage, source.getJoin());
   case schema::Source::SORTED:
     return prepare_sorted_merge(stage, source.getSorted());
+  case schema::Source::WINDOW:
+    return prepare_window(stage, source.getWindow());
   case schema::Source::RANKING:
     return prepare_ranking(stage, source.getRanking());
   default:
@@ -57,6 +61,8 @@ step_factory prepare_step(stage_context& stage, uint32_t number, std::vector<sca
     return prepare_probe(stage, number, join_keys);
   case schema::Step::LIMIT:
     return prepare_limit(step.getLimit());
+  case schema::Step::CONTENDERS:
+    return prepare_contenders(stage, step.getContenders());
   case schema::Step::DECODE:
     return prepare_decode(stage, step.getDecode());
   default:

@@ -13,9 +13,12 @@ constexpr unsigned bucket_group_bits = 14;
 constexpr unsigned most_bucket_bits = 10;
 constexpr uint64_t most_dense_words = uint64_t{1} << 28U;
 
-std::vector<grouping_key> read_keys(query_resources& query, schema::Aggregation::Reader plan) {
+} // namespace
+
+std::vector<grouping_key> read_keys(query_resources& query,
+                                    capnp::List<schema::Aggregation::Input>::Reader plan) {
   std::vector<grouping_key> keys;
-  for (const auto key : plan.getKeys()) {
+  for (const auto key : plan) {
     const auto bounds = key.getBounds();
     grouping_key& added =
         keys.emplace_back(grouping_key{read(key.getType()), {.nullable = bounds.getNullable()}});
@@ -44,10 +47,8 @@ planned_aggregate read_aggregate(schema::Aggregation::Aggregate::Reader plan, bo
   return planned;
 }
 
-} // namespace
-
 aggregation_plan::aggregation_plan(query_resources& query, schema::Aggregation::Reader plan)
-    : packing{read_keys(query, plan)}, estimated_rows{plan.getEstimatedRows()},
+    : packing{read_keys(query, plan.getKeys())}, estimated_rows{plan.getEstimatedRows()},
       estimated_groups{plan.getEstimatedGroups()} {
   for (const auto key : plan.getKeys())
     key_columns.push_back(key.getColumn());

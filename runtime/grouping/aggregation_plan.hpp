@@ -12,6 +12,10 @@ struct planned_aggregate {
   std::optional<uint32_t> filter_column;
 };
 
+planned_aggregate read_aggregate(schema::Aggregation::Aggregate::Reader plan, bool has_keys);
+std::vector<grouping_key> read_keys(query_resources& query,
+                                    capnp::List<schema::Aggregation::Input>::Reader plan);
+
 /// What both halves of an aggregation agree on. It depends only on the plan, so every worker finds the same.
 ///
 /// Between the halves flow the packed keys, then a column of states for each aggregate.

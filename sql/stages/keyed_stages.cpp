@@ -46,6 +46,23 @@ bool heeds_order(const logical::aggregate_column& aggregated) {
   return !is_plain_aggregate(aggregated.call);
 }
 
+/// A small number that the conditions allow no rank to exceed, if the window computes nothing but ranks.
+std::optional<int64_t> worst_rank_kept(const logical::window& window, const expression_list& conditions) {
+  constexpr int64_t most_kept = 10'000;
+  column_set ranks;
+  for (const logical::window_column& function : window.functions) {
+    if (function.call.function != "ROW_NUMBER" && function.call.function != "RANK")
+      return std::nullopt;
+    ranks.insert(function.column.id);
+  }
+  for (const expression& condition : conditions)
+    if (const auto test = as_literal_comparison(condition);
+        test && !test->accepts_greater && test->subject.is_column() && ranks.contains(test->subject.id()) &&
+        test->constant.integer() <= most_kept)
+      return std::max<int64_t>(test->constant.integer(), 1);
+  return std::nullopt;
+}
+
 } // namespace
 
 uint32_t stage_splitter::shuffle(pipeline rows, const positions& keys, uint8_t bucket_bits) {
@@ -134,7 +151,31 @@ pipeline stage_splitter::lower_aggregate(const plan& node) {
   return groups;
 }
 
-pipeline stage_splitter::lower_window(const plan& node, const column_set& needed) {
+void stage_splitter::add_contenders(const logical::window& window, const expression_list& then,
+                                    pipeline& rows) {
+  constexpr double least_rows_for_each_kept = 16;
+  const std::optional<int64_t> count = worst_rank_kept(window, then);
+  if (!count || window.order_by.empty() || !context_.settings.optimize)
+    return;
+  const layout shape = column_of(window.input, window.order_by.front().column).type.physical_layout();
+  const relation_statistics& input = statistics_of(window.input);
+  expression_list keys;
+  for (const column_id key : window.partition_by)
+    keys.push_back(column_of(window.input, key).reference());
+  const bool pays = input.groups(keys) * static_cast<double>(*count) * least_rows_for_each_kept < input.rows;
+  if ((shape != layout::integers && shape != layout::reals) || !(pays || context_.settings.always_spill))
+    return;
+
+  auto step = rows.add_step("contenders").initContenders();
+  auto written = step.initKeys(keys.size());
+  for (unsigned place = 0; place < keys.size(); ++place)
+    write_input(keys[place], rows.position_of(keys[place].id()), input, written[place]);
+  write_key(window.order_by.front(), rows, step.initOrder());
+  step.setCount(*count);
+}
+
+pipeline stage_splitter::lower_window(const plan& node, const column_set& needed,
+                                      const expression_list& then) {
   const auto& window = *node.as<logical::window>();
   std::vector<plan_column> given = columns_in(window.input, needed);
   column_set carried = columns_read_by(node);
@@ -148,11 +189,13 @@ pipeline stage_splitter::lower_window(const plan& node, const column_set& needed
   for (const logical::sort_key& key : window.order_by)
     sent.push_back(column_of(node, key.column).reference());
   const positions places = rows.keep_only(sent);
+  add_contenders(window, then, rows);
   positions keys;
   for (const column_id key : window.partition_by)
     keys.push_back(rows.position_of(key));
 
-  pipeline windows = stages_.start(fmt::format("window over stage {}", stages_.next_number()), 0);
+  pipeline windows =
+      stages_.start(fmt::format("window over stage {}", stages_.next_number()), statistics_of(node).rows);
   auto written = windows.source().initWindow();
   write_all(rows.types(), written.initTypes(rows.types().size()));
   write_all(keys, written.initPartitionKeys(keys.size()));

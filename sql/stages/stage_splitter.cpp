@@ -106,13 +106,16 @@ expression chunk_end(const expression& start, const std::string& period) {
 
 } // namespace
 
+void write_key(const logical::sort_key& key, const pipeline& rows, schema::SortKey::Builder output) {
+  output.setColumn(rows.position_of(key.column));
+  output.setDescending(key.descending);
+  output.setNullsLast(key.nulls_last);
+}
+
 void write_order(const std::vector<logical::sort_key>& keys, const pipeline& rows,
                  capnp::List<schema::SortKey>::Builder output) {
-  for (unsigned place = 0; place < keys.size(); ++place) {
-    output[place].setColumn(rows.position_of(keys[place].column));
-    output[place].setDescending(keys[place].descending);
-    output[place].setNullsLast(keys[place].nulls_last);
-  }
+  for (unsigned place = 0; place < keys.size(); ++place)
+    write_key(keys[place], rows, output[place]);
 }
 
 query_plan stage_splitter::for_result(const plan& root, const std::vector<plan_column>& outputs,
@@ -281,7 +284,10 @@ pipeline stage_splitter::lower_streams(const plan& node, const column_set& neede
 pipeline stage_splitter::lower_filter(const logical::filter& filter, const column_set& needed) {
   if (filter.input.as<logical::scan>())
     return lower_scan(filter.input, conjuncts_of(filter.condition), needed);
-  pipeline rows = lower(filter.input, with_columns_read(needed, {filter.condition}));
+  const column_set read = with_columns_read(needed, {filter.condition});
+  pipeline rows = filter.input.as<logical::window>()
+                      ? lower_window(filter.input, read, conjuncts_of(filter.condition))
+                      : lower(filter.input, read);
   write(rows.positioned(filter.condition), rows.add_step("filter").initFilter());
   return rows;
 }

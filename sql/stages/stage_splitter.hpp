@@ -43,7 +43,8 @@ private:
   pipeline lower_sort(const plan& node, const column_set& needed);
   pipeline lower_limit(const plan& node, const column_set& needed);
   pipeline lower_aggregate(const plan& node);
-  pipeline lower_window(const plan& node, const column_set& needed);
+  /// `then` are the conditions that will be applied to its rows.
+  pipeline lower_window(const plan& node, const column_set& needed, const expression_list& then = {});
   pipeline lower_join(const plan& node, const column_set& needed);
 
   uint32_t spread(pipeline rows);
@@ -53,6 +54,9 @@ private:
   uint32_t shuffle(pipeline rows, const positions& keys, uint8_t bucket_bits);
   /// Enough buckets for the `columns` of `node`'s rows in each to fit in the processor's cache.
   uint8_t bucket_bits_for(const plan& node, const column_set& columns);
+
+  /// Drops early the rows that cannot rank high enough in `window` to pass `then`, if that is most of them.
+  void add_contenders(const logical::window& window, const expression_list& then, pipeline& rows);
 
   join_side lower_join_side(const plan& side, const expression_list& keys, const column_set& carried,
                             bool is_sent);
@@ -71,7 +75,8 @@ private:
   std::map<const plan_node*, uint32_t> shared_stages_;
 };
 
-/// Writes sort keys whose columns lie in `rows`.
+/// These write sort keys whose columns lie in `rows`.
+void write_key(const logical::sort_key& key, const pipeline& rows, schema::SortKey::Builder output);
 void write_order(const std::vector<logical::sort_key>& keys, const pipeline& rows,
                  capnp::List<schema::SortKey>::Builder output);
 

@@ -1,0 +1,193 @@
+#include "runtime/windows/sorted_window.hpp"
+
+#include "runtime/columns/gather.hpp"
+#include "runtime/columns/key_encoding.hpp"
+
+#include <cmath>
+
+namespace volley {
+namespace {
+
+/// Any greater count of rows reaches past every partition.
+constexpr int64_t farthest_rows = int64_t{1} << 32U;
+/// Likewise for the difference of two integers.
+constexpr double farthest_value = 0x1p65;
+
+row_ranges runs_of(std::span<const uint8_t> starts) {
+  const auto size = static_cast<uint32_t>(starts.size());
+  row_ranges runs{buffer<uint32_t>{size}, buffer<uint32_t>{size}};
+  // Without a branch, as short runs would make it unpredictable.
+  for (uint32_t row = 0, first = 0; row < size; ++row) {
+    first = std::max(first, row & -uint32_t{starts[row]});
+    runs.first[row] = first;
+  }
+  for (uint32_t row = size, end = size; row-- > 0;) {
+    runs.end[row] = end;
+    end = std::min(end, row | (uint32_t{starts[row]} - 1));
+  }
+  return runs;
+}
+
+double as_real(const value& number) {
+  return number.is_real() ? number.real() : static_cast<double>(number.integer());
+}
+
+/// A distance in the units of a column laid out as integers. No value lies between two integers, so a start
+/// is rounded up and an end down.
+__int128 whole_distance(const value& distance, uint8_t scale, bool is_end) {
+  __int128 unit = 1;
+  for (uint8_t digit = 0; digit < scale; ++digit)
+    unit *= 10;
+  if (distance.is_integer())
+    return distance.integer() * unit;
+  const double units =
+      std::clamp(distance.real() * static_cast<double>(unit), -farthest_value, farthest_value);
+  return static_cast<__int128>(is_end ? std::floor(units) : std::ceil(units));
+}
+
+/// For each row, the first of its partition for which `lies_before(candidate, row)` is false. A row whose key
+/// is NULL gets its entry of `null_edges`, and is in no other row's range.
+template <class Predicate>
+buffer<uint32_t> advance_edges(const column& key, const row_ranges& partitions,
+                               const buffer<uint32_t>& null_edges, const Predicate& lies_before) {
+  buffer<uint32_t> edges{key.size()};
+  uint32_t edge = 0;
+  for (uint32_t row = 0; row < key.size(); ++row) {
+    if (key.is_null(row)) {
+      edges[row] = null_edges[row];
+      continue;
+    }
+    if (row == partitions.first[row] || key.is_null(row - 1))
+      edge = row;
+    while (edge < partitions.end[row] && !key.is_null(edge) && lies_before(edge, row))
+      ++edge;
+    edges[row] = edge;
+  }
+  return edges;
+}
+
+} // namespace
+
+void mark_changes(const column& values, std::span<uint8_t> flags) {
+  const column key = as_key(values);
+  const auto mark = [&](const auto& differs) {
+    if (!key.may_have_nulls()) {
+      for (size_t row = 1; row < flags.size(); ++row)
+        flags[row] |= differs(row);
+      return;
+    }
+    const uint8_t* const nulls = key.nulls().data();
+    for (size_t row = 1; row < flags.size(); ++row)
+      flags[row] |= nulls[row] != nulls[row - 1] || (nulls[row] == 0 && differs(row));
+  };
+  if (key.physical_layout() == layout::texts)
+    mark([&](size_t row) { return key.text(row) != key.text(row - 1); });
+  else
+    mark([numbers = key.integers().data()](size_t row) { return numbers[row] != numbers[row - 1]; });
+}
+
+sorted_window::sorted_window(batch rows, buffer<uint32_t> order, buffer<uint8_t> partition_starts,
+                             std::span<const order_key> order_keys)
+    : rows_{std::move(rows)}, order_{std::move(order)}, order_keys_{order_keys},
+      sorted_columns_(rows_.columns.size()), starts_{std::move(partition_starts)},
+      partitions_{runs_of(starts_.span())} {
+  if (std::ranges::is_sorted(order_))
+    sorted_columns_.assign(rows_.columns.begin(), rows_.columns.end());
+}
+
+const column& sorted_window::values(uint32_t position) {
+  std::optional<column>& sorted = sorted_columns_[position];
+  if (!sorted)
+    sorted = gather(std::exchange(rows_.columns[position], {}), order_.span());
+  return *sorted;
+}
+
+const row_ranges& sorted_window::peers() {
+  if (!peers_) {
+    for (const order_key& key : order_keys_)
+      mark_changes(values(key.column), starts_);
+    peers_ = runs_of(starts_.span());
+  }
+  return *peers_;
+}
+
+const buffer<uint32_t>& sorted_window::peer_numbers() {
+  if (peer_numbers_.empty()) {
+    peers();
+    peer_numbers_.resize(size());
+    for (uint32_t row = 0, runs = 0; row < size(); ++row) {
+      runs += starts_[row];
+      peer_numbers_[row] = runs - 1;
+    }
+  }
+  return peer_numbers_;
+}
+
+row_ranges sorted_window::frames(const window_frame& frame, const data_type& order_type) {
+  row_ranges found{frame_edges(frame.unit, frame.start, frame_side::start, order_type),
+                   frame_edges(frame.unit, frame.end, frame_side::end, order_type)};
+  std::ranges::transform(found.first, found.end, found.end.begin(),
+                         [](uint32_t first, uint32_t end) { return std::max(first, end); });
+  return found;
+}
+
+buffer<uint32_t> sorted_window::frame_edges(frame_unit unit, const value& distance, frame_side side,
+                                            const data_type& order_type) {
+  const bool is_end = side == frame_side::end;
+  if (distance.is_null() || (unit != frame_unit::rows && distance == value{0})) {
+    const row_ranges& runs = distance.is_null() ? partitions_ : peers();
+    return buffer<uint32_t>{(is_end ? runs.end : runs.first).span()};
+  }
+  if (unit == frame_unit::range)
+    return edges_by_value(distance, side, order_type);
+  // A frame ends where the next row, or the next run of peers, starts.
+  const int64_t count = std::clamp(distance.integer(), -farthest_rows, farthest_rows) + (is_end ? 1 : 0);
+  return unit == frame_unit::rows ? edges_by_rows(count) : edges_by_peers(count);
+}
+
+buffer<uint32_t> sorted_window::edges_by_rows(int64_t distance) const {
+  buffer<uint32_t> edges{size()};
+  const auto steps = static_cast<uint32_t>(std::min<int64_t>(std::abs(distance), UINT32_MAX));
+  const uint32_t* const limits = (distance < 0 ? partitions_.first : partitions_.end).data();
+  uint32_t* const output = edges.data();
+  for (uint32_t row = 0, end = edges.size(); row < end; ++row)
+    output[row] =
+        distance < 0 ? row - std::min(steps, row - limits[row]) : row + std::min(steps, limits[row] - row);
+  return edges;
+}
+
+buffer<uint32_t> sorted_window::edges_by_peers(int64_t distance) {
+  const buffer<uint32_t>& numbers = peer_numbers();
+  buffer<uint32_t> run_starts = rows_where(starts_.span(), true);
+  run_starts.push_back(size());
+  const auto last_run = static_cast<int64_t>(run_starts.size() - 1);
+  buffer<uint32_t> edges{size()};
+  for (size_t row = 0; row < size(); ++row)
+    edges[row] = std::clamp(run_starts[std::clamp<int64_t>(numbers[row] + distance, 0, last_run)],
+                            partitions_.first[row], partitions_.end[row]);
+  return edges;
+}
+
+buffer<uint32_t> sorted_window::edges_by_value(const value& distance, frame_side side,
+                                               const data_type& order_type) {
+  const bool is_end = side == frame_side::end;
+  const buffer<uint32_t>& null_edges = is_end ? peers().end : peers().first;
+  const column& key = values(order_keys_.front().column);
+  const int direction = order_keys_.front().descending ? -1 : 1;
+  // A row exactly at the distance lies before the end, and not before the start.
+  const int tie = is_end ? 1 : 0;
+  if (key.physical_layout() == layout::reals) {
+    const double step = direction * as_real(distance);
+    return advance_edges(key, partitions_, null_edges,
+                         [&, reals = key.reals()](uint32_t other, uint32_t row) {
+                           return direction * compare_reals(reals[other], reals[row] + step) < tie;
+                         });
+  }
+  const __int128 limit = whole_distance(distance, order_type.scale(), is_end) + tie;
+  return advance_edges(key, partitions_, null_edges,
+                       [&, numbers = key.integers()](uint32_t other, uint32_t row) {
+                         return direction * (static_cast<__int128>(numbers[other]) - numbers[row]) < limit;
+                       });
+}
+
+} // namespace volley
