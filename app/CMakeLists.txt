@@ -6,5 +6,5 @@ target_link_libraries(volley_app
 
 add_executable(volley main.cpp)
 # mimalloc takes over `malloc` and `new`; nothing names it, so the linker must be told to keep it.
-target_link_libraries(volley PRIVATE "LINKER:--no-as-needed" mimalloc "LINKER:--as-needed" volley_app)
+target_link_libraries(volley PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state volley_app)
 volley_compile_options(volley -O1)

@@ -3,6 +3,16 @@ option(VOLLEY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ON)
 # Only the runtime loops over rows. Optimizing the rest lightly keeps a clean build short.
 set(CMAKE_CXX_FLAGS_RELEASE "-DNDEBUG")
 
+# Precompiled headers would keep a compiler cache from hitting, and g++ cannot share them between targets.
+if(CMAKE_CXX_COMPILER_LAUNCHER OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
+# What nearly every file includes.
+set(volley_common_headers
+  <algorithm> <array> <atomic> <bit> <chrono> <cmath> <deque> <functional> <map> <memory> <mutex> <numeric>
+  <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> <kj/string.h>)
+
 # Gives a target our warnings and its optimization level in release builds.
 function(volley_compile_options target optimization)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
@@ -12,10 +22,11 @@ function(volley_compile_options target optimization)
     $<$<CONFIG:Release>:${optimization}>)
 endfunction()
 
-# Makes a library of every source file under the current folder.
+# Makes a library of every source file under the current folder. Further arguments are headers to precompile.
 function(volley_room target optimization)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${target} STATIC ${sources})
   volley_compile_options(${target} ${optimization})
+  target_precompile_headers(${target} PRIVATE ${volley_common_headers} ${ARGN})
 endfunction()
