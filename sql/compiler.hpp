@@ -22,11 +22,21 @@ struct sql_request {
   std::string result_format = "object";
 };
 
+/// A table of the schema `sys`.
+struct system_table {
+  std::string name;
+  std::vector<field> columns;
+  std::function<std::vector<value::list>()> list_rows;
+};
+
 struct planning_environment {
   const catalog_snapshot* catalog = nullptr;
   file_access files;
   uint64_t memory_bytes = 0;  ///< Of each worker; it bounds broadcast tables and rankings.
   std::string segment_folder; ///< Where an ingestion writes, relative to deep storage.
+  decltype(call_context::find_lookup) find_lookup;
+  std::function<std::vector<std::string>()> lookup_names;
+  std::span<const system_table> system_tables;
 };
 
 struct compiled_query {

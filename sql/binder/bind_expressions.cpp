@@ -1,0 +1,337 @@
+#include "runtime/expressions/call_building.hpp"
+#include "runtime/time/iso8601.hpp"
+#include "sql/binder/expression_binder.hpp"
+#include "sql/binder/subqueries.hpp"
+#include "sql/parser/lexer.hpp"
+#include "sql/parser/parser.hpp"
+
+#include <algorithm>
+
+namespace volley::binding {
+namespace {
+
+using logical::join_kind;
+using syntax::form;
+
+/// A literal of the type that its content suggests.
+expression untyped_literal(const value& content) {
+  if (content.is_list()) {
+    expression_list elements;
+    for (const value& element : content.elements())
+      elements.push_back(untyped_literal(element));
+    return make_call("ARRAY", std::move(elements));
+  }
+  if (content.is_null())
+    return {};
+  if (content.is_text())
+    return text_constant(content.text());
+  return expression::literal(content, content.is_integer() ? type_kind::bigint : type_kind::float64);
+}
+
+bool is_comparison(std::string_view function) {
+  constexpr std::array<std::string_view, 8> comparisons{
+      op::equal,   op::not_equal,        op::less,         op::less_or_equal,
+      op::greater, op::greater_or_equal, op::not_distinct, op::in_list};
+  return std::ranges::find(comparisons, function) != comparisons.end();
+}
+
+[[noreturn]] void refuse_unknown_function(const syntax::expression& written) {
+  std::vector<std::string> known = scalar_function_names();
+  for (const std::vector<std::string>& more : {aggregate_function_names(), window_function_names()})
+    known.insert(known.end(), more.begin(), more.end());
+  refuse_name(invalid(written.span, "There is no function [{}].", written.text), written.text, known,
+              "INFORMATION_SCHEMA.ROUTINES lists the functions.");
+}
+
+} // namespace
+
+const select_column* find_alias(const std::vector<select_column>& columns, const syntax::expression& name,
+                                const scope& names) {
+  if (name.kind != form::name || !name.qualifier.empty())
+    return nullptr;
+  const select_column* found = nullptr;
+  for (const select_column& column : columns) {
+    if (column.name != name.text)
+      continue;
+    if (found != nullptr && !are_alike(*found->written, *column.written, names))
+      throw invalid(name.span, "Column [{}] is ambiguous.", name.text)
+          .hint("The SELECT list has several of that name. Give them different aliases.");
+    found = &column;
+  }
+  return found;
+}
+
+expression expression_binder::call(std::string_view function, expression_list arguments) const {
+  return make_call(function, std::move(arguments), queries_.calls());
+}
+
+expression expression_binder::bind(const syntax::expression& written) {
+  return syntax::placing_errors(written.span, [&] {
+    if (place_.names.groups != nullptr && !is_name(written))
+      if (const std::optional<uint32_t> key = find_key(written, place_.names))
+        return place_.names.groups->keys()[*key].column.reference();
+    return bind_form(written);
+  });
+}
+
+expression expression_binder::bind_condition(const syntax::expression& written) {
+  expression condition = bind(written);
+  if (condition.type() == data_type{type_kind::boolean})
+    return condition;
+  return syntax::placing_errors(written.span,
+                                [&] { return call(op::all_of, {condition, truth_literal(true)}); });
+}
+
+expression expression_binder::bind_conjunct(const syntax::expression& written) {
+  const bool is_negated = written.kind == form::call && written.text == op::negation;
+  const syntax::expression& test = is_negated ? written.operands.front() : written;
+  if (test.kind != form::exists && (test.kind != form::any || is_negated))
+    return bind_condition(written);
+  const relation rows = queries_.bind_query(*test.subquery, &place_.names);
+  const logical::join filter{.right = test.kind == form::exists ? for_existence(rows.rows) : rows.rows,
+                             .kind = is_negated ? join_kind::anti : join_kind::semi,
+                             .condition = test.kind == form::exists ? truth_literal(true)
+                                                                    : compare_with_rows(test, rows)};
+  add_join(test.span, [filter](const plan& outer, column_ids& ids) {
+    return join_lateral({outer, filter.right, filter.kind, filter.condition}, ids);
+  });
+  return truth_literal(true);
+}
+
+expression_list expression_binder::bind_all(const std::vector<syntax::expression>& written) {
+  expression_list bound;
+  bound.reserve(written.size());
+  for (const syntax::expression& next : written)
+    bound.push_back(bind(next));
+  return bound;
+}
+
+expression_list expression_binder::bind_row(const syntax::expression& written) {
+  return written.kind == form::row ? bind_all(written.operands) : expression_list{bind(written)};
+}
+
+expression expression_binder::bind_form(const syntax::expression& written) {
+  switch (written.kind) {
+  case form::literal:
+    return expression::literal(written.constant, written.type);
+  case form::parameter:
+    return bind_parameter(written);
+  case form::name:
+  case form::column_at:
+    return bind_name(written);
+  case form::call:
+    return bind_call(written);
+  case form::cast:
+    return make_cast(bind(written.operands.front()), written.type, queries_.calls());
+  case form::time_text:
+    if (written.type.kind() == type_kind::time && !parse_time_of_day(written.constant.text()))
+      throw invalid(written.span, "[{}] is not a TIME.", written.constant.text())
+          .hint("Write it like '03:04:05'.");
+    return make_cast(text_constant(written.constant.text()), written.type, queries_.calls());
+  case form::between:
+    return bind_between(written);
+  case form::simple_case:
+    return bind_simple_case(written);
+  case form::subquery:
+    return bind_scalar_subquery(written);
+  case form::exists:
+    return bind_exists(written);
+  case form::any:
+    return bind_any(written);
+  case form::row:
+    break;
+  }
+  throw invalid(written.span, "A row of several values can only be compared with other rows.")
+      .hint("Remove the parentheses, or write ARRAY[...] for a list.");
+}
+
+expression expression_binder::bind_name(const syntax::expression& written) {
+  if (place_.aliases != nullptr) {
+    if (const select_column* alias = find_alias(*place_.aliases, written, place_.names)) {
+      clause without_aliases = place_;
+      without_aliases.aliases = nullptr;
+      return expression_binder{queries_, without_aliases}.bind(*alias->written);
+    }
+  }
+  const auto [column, level] = resolve(written, place_.names);
+  if (column == nullptr) {
+    if (written.qualifier.empty() && in_capitals(written.text) == "PI")
+      return call("PI", {});
+    refuse_unknown_column(written, place_.names);
+  }
+  if (level->groups == nullptr)
+    return column->column.reference();
+  if (const std::optional<uint32_t> key = find_key(written, *level))
+    return level->groups->keys()[*key].column.reference();
+  throw invalid(written.span, "Column [{}] is neither grouped nor aggregated.", column->name)
+      .hint("Add it to GROUP BY, or put it in an aggregate such as ANY_VALUE.");
+}
+
+expression expression_binder::bind_parameter(const syntax::expression& written) const {
+  const auto position = static_cast<size_t>(written.constant.integer());
+  if (position >= queries_.parameters().size())
+    throw invalid(written.span, "Parameter {} has no value.", position + 1)
+        .hint("List a type and a value for each [?] in the request's [parameters].");
+  const sql_parameter& parameter = queries_.parameters()[position];
+  try {
+    expression given = untyped_literal(parameter.content);
+    const std::string type = in_capitals(parameter.type);
+    if (type == "ARRAY" && !parameter.content.is_list() && !parameter.content.is_null())
+      throw query_error{error_category::invalid_input, "Its value is not an array."};
+    if (type == "ARRAY" || type == "OTHER" || type == "NULL" || type.empty())
+      return given;
+    expression converted = make_cast(given, parse_sql_type(type), queries_.calls());
+    if (is_null_literal(converted) && !parameter.content.is_null())
+      throw query_error{error_category::invalid_input, "Its value is {}.", parameter.content.to_string()};
+    return converted;
+  } catch (const query_error& error) {
+    throw invalid(written.span, "Parameter {} cannot be read as [{}]. {}", position + 1, parameter.type,
+                  error.message())
+        .hint(
+            "Give a SQL type such as VARCHAR, BIGINT, DOUBLE, TIMESTAMP or ARRAY, and a value of that type.");
+  }
+}
+
+expression expression_binder::bind_call(const syntax::expression& written) {
+  const std::string& function = written.text;
+  if (written.clauses && written.clauses->over)
+    return bind_window_function(written);
+  if (function == "GROUPING" || function == "GROUPING_ID")
+    return bind_grouping(written);
+  if (is_aggregate_function(function))
+    return bind_aggregate(written);
+  if (is_window_function(function))
+    throw invalid(written.span, "Function [{}] needs a window.", function)
+        .hint("Add OVER (PARTITION BY ... ORDER BY ...).");
+  if (!is_scalar_function(function))
+    refuse_unknown_function(written);
+  if (written.clauses)
+    throw invalid(written.span, "Function [{}] is not an aggregate.", function)
+        .hint("Only aggregates take *, DISTINCT, ORDER BY or FILTER.");
+  if (is_comparison(function) && written.operands.front().kind == form::row)
+    return bind_row_comparison(written);
+  if (std::optional<expression> shifted = bind_month_shift(written))
+    return *shifted;
+  return call(function, bind_all(written.operands));
+}
+
+std::optional<expression> expression_binder::bind_month_shift(const syntax::expression& written) {
+  if ((written.text != op::add && written.text != op::subtract) ||
+      written.interval != syntax::interval_unit::none)
+    return std::nullopt;
+  const bool months_first = written.operands[0].interval == syntax::interval_unit::months;
+  if (!months_first && written.operands[1].interval != syntax::interval_unit::months)
+    return std::nullopt;
+  const syntax::expression& time = written.operands[months_first ? 1 : 0];
+  if (time.interval != syntax::interval_unit::none || (months_first && written.text == op::subtract))
+    throw invalid(written.span, "An interval of months can only be added to a time, or taken from one.")
+        .hint("Put the time first, and add one interval after another.");
+  expression months = bind(written.operands[months_first ? 0 : 1]);
+  if (written.text == op::subtract)
+    months = call(op::negate, {months});
+  const expression start = bind(time);
+  const expression shifted = call("TIME_SHIFT", {start, text_constant("P1M"), months});
+  return start.type().kind() == type_kind::date ? make_cast(shifted, type_kind::date, queries_.calls())
+                                                : shifted;
+}
+
+expression expression_binder::bind_between(const syntax::expression& written) {
+  const expression_list parts = bind_all(written.operands);
+  expression within = call(op::all_of, {call(op::greater_or_equal, {parts[0], parts[1]}),
+                                        call(op::less_or_equal, {parts[0], parts[2]})});
+  if (!with_every_value(parts[0]).type().is_multi_value())
+    return within;
+  // One element must meet both bounds, and a CASE of texts is what looks at one element at a time.
+  const expression verdicts =
+      call(op::choose, {within, text_constant("in"), call(op::negation, {within}), text_constant("out")});
+  return call(op::equal, {verdicts, text_constant("in")});
+}
+
+expression expression_binder::bind_simple_case(const syntax::expression& written) {
+  const expression_list parts = bind_all(written.operands);
+  expression_list branches;
+  for (size_t position = 1; position + 1 < parts.size(); position += 2) {
+    branches.push_back(call(op::equal, {parts.front(), parts[position]}));
+    branches.push_back(parts[position + 1]);
+  }
+  branches.push_back(parts.back());
+  return call(op::choose, std::move(branches));
+}
+
+expression expression_binder::bind_row_comparison(const syntax::expression& written) {
+  const expression_list left = bind_row(written.operands.front());
+  const std::string_view comparison =
+      written.text == op::in_list ? op::equal : std::string_view{written.text};
+  expression_list alternatives;
+  for (const syntax::expression& right : std::span{written.operands}.subspan(1))
+    alternatives.push_back(compare_rows(comparison, left, bind_row(right)));
+  return call(op::any_of, std::move(alternatives));
+}
+
+expression expression_binder::compare_rows(std::string_view comparison, const expression_list& left,
+                                           const expression_list& right) const {
+  if (left.size() != right.size())
+    throw query_error{error_category::invalid_input, "The two sides have {} and {} columns.", left.size(),
+                      right.size()}
+        .hint("Give both sides the same number of columns.");
+  const bool is_ordering =
+      comparison != op::equal && comparison != op::not_equal && comparison != op::not_distinct;
+  expression_list parts;
+  expression_list equal_so_far;
+  for (size_t position = 0; position < left.size(); ++position) {
+    // Rows are ordered by the first pair that differs.
+    const bool is_strict = is_ordering && position + 1 < left.size();
+    expression_list part = equal_so_far;
+    part.push_back(call(is_strict ? comparison.substr(0, 1) : comparison, {left[position], right[position]}));
+    parts.push_back(call(op::all_of, std::move(part)));
+    if (is_strict)
+      equal_so_far.push_back(call(op::equal, {left[position], right[position]}));
+  }
+  return call(is_ordering || comparison == op::not_equal ? op::any_of : op::all_of, std::move(parts));
+}
+
+void expression_binder::add_join(source_span place, std::function<plan(const plan&, column_ids&)> join) {
+  place_.beneath.add_join([&queries = queries_, place, join = std::move(join)](const plan& outer) {
+    plan joined = syntax::placing_errors(place, [&] { return join(outer, queries.ids()); });
+    queries.check_depth(joined, place);
+    return joined;
+  });
+}
+
+expression expression_binder::bind_scalar_subquery(const syntax::expression& written) {
+  const plan rows = queries_.bind_query(*written.subquery, &place_.names).rows;
+  if (rows.columns().size() != 1)
+    throw invalid(written.span, "A subquery that stands for a value must have one column, not {}.",
+                  rows.columns().size())
+        .hint("Write a subquery for each value, or join with it.");
+  add_join(written.span,
+           [rows](const plan& outer, column_ids& ids) { return join_scalar(outer, rows, ids); });
+  return rows.columns().front().reference();
+}
+
+expression expression_binder::bind_exists(const syntax::expression& written) {
+  const plan rows = for_existence(queries_.bind_query(*written.subquery, &place_.names).rows);
+  const plan_column exists = queries_.ids().make(type_kind::boolean, "EXISTS");
+  add_join(written.span, [rows, exists](const plan& outer, column_ids& ids) {
+    return join_lateral({outer, rows, join_kind::mark, truth_literal(true), exists}, ids);
+  });
+  return exists.reference();
+}
+
+expression expression_binder::compare_with_rows(const syntax::expression& written, const relation& rows) {
+  return syntax::placing_errors(written.span, [&] {
+    return compare_rows(written.text, bind_row(written.operands.front()), references_to(rows.rows.columns()));
+  });
+}
+
+expression expression_binder::bind_any(const syntax::expression& written) {
+  const relation rows = queries_.bind_query(*written.subquery, &place_.names);
+  const expression comparison = compare_with_rows(written, rows);
+  const plan_column result = queries_.ids().make(type_kind::boolean, "IN");
+  add_join(written.span, [subquery = rows.rows, comparison, result](const plan& outer, column_ids& ids) {
+    return join_any(outer, subquery, comparison, result, ids);
+  });
+  return result.reference();
+}
+
+} // namespace volley::binding

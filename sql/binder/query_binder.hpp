@@ -1,0 +1,102 @@
+#pragma once
+
+#include "sql/binder/scope.hpp"
+#include "sql/compiler.hpp"
+
+#include <deque>
+#include <unordered_map>
+
+namespace volley::binding {
+
+/// Resolves the names in the queries of one statement, checks their types, and makes their plans. Each
+/// section below is implemented in the file that it names.
+class query_binder {
+public:
+  query_binder(const planning_environment& environment, const query_settings& settings,
+               std::span<const sql_parameter> parameters);
+
+  // bind_queries.cpp
+  relation bind_query(const syntax::query& written, const scope* outer);
+  /// Refuses a plan too deep for the phases that recurse over it.
+  void check_depth(const plan& rows, source_span place);
+  /// The inputs' columns, converted to common types, one after another.
+  plan unite(std::vector<plan> inputs, source_span place);
+
+  // bind_sources.cpp
+  relation bind_source(const syntax::source& written, const scope* outer);
+  /// Keeps the rows for which `written` is true. `clause_name` is for messages.
+  plan bind_filter(const syntax::expression& written, plan rows, const scope& names,
+                   std::string_view clause_name);
+
+  /// The value of an expression that reads no column.
+  expression bind_constant(const syntax::expression& written, std::string_view clause_name);
+
+  column_ids& ids() { return ids_; }
+  const call_context& calls() const { return calls_; }
+  const query_settings& settings() const { return settings_; }
+  std::span<const sql_parameter> parameters() const { return parameters_; }
+  key_explosion explosion() { return {ids_, !settings_.multi_value_unnesting}; }
+  /// What the statement reads, for EXPLAIN. A file has no name.
+  const std::set<std::string>& tables_read() const { return tables_read_; }
+
+private:
+  /// A WITH query, and through `previous` the others that are visible.
+  struct named_query {
+    const syntax::with_query& written;
+    named_query* previous = nullptr;
+    const scope* outer = nullptr;
+    relation bound;
+    bool is_taken = false;
+  };
+
+  // bind_queries.cpp
+  relation bind_definition(const named_query& named);
+  relation use_named_query(named_query& named);
+  relation bind_values(const syntax::query& written, const scope* outer);
+  relation bind_set_operation(const syntax::query& written, const scope* outer);
+  std::vector<plan> with_common_types(std::vector<plan> inputs, source_span place);
+  plan compare_sets(const plan& left, const plan& right, logical::join_kind kind, bool keeps_duplicates);
+
+  // bind_sources.cpp
+  relation bind_unaliased_source(const syntax::source& written, const scope* outer);
+  relation bind_join(const syntax::source& written, const scope* outer);
+  relation bind_unnest(const syntax::source& written, relation left, const scope* outer, bool keeps_left);
+  relation bind_using(const syntax::source& written, relation left, relation right, logical::join_kind kind);
+  plan join_sources(const syntax::source& written, logical::join join);
+
+  // bind_tables.cpp
+  relation bind_table(const syntax::source& written);
+  plan scan_table(const std::string& name, source_span place);
+  plan read_external(external_input input, const std::vector<field>& columns);
+  plan bind_file(const syntax::source& written);
+  plan bind_table_function(const syntax::source& written);
+  plan bind_extern(const syntax::source& written);
+  plan bind_append(const syntax::source& written);
+  std::string bind_text(const syntax::expression& written, std::string_view function);
+
+  // bind_rotations.cpp
+  relation bind_pivot(const syntax::source& written, const scope* outer);
+  relation bind_unpivot(const syntax::source& written, const scope* outer);
+
+  const planning_environment& environment_;
+  const query_settings& settings_;
+  std::span<const sql_parameter> parameters_;
+  call_context calls_;
+  column_ids ids_;
+  std::deque<named_query> named_queries_;
+  named_query* visible_ = nullptr;
+  std::set<std::string> tables_read_;
+  /// Each plan is kept so that its address is not used again.
+  std::unordered_map<const plan_node*, std::pair<plan, size_t>> depths_;
+};
+
+/// Gives a relation's columns the names listed after its alias, if any were.
+void rename_columns(std::vector<named_column>& columns, const std::vector<std::string>& names,
+                    source_span place);
+
+/// Applies the SELECT of `written`, with its ORDER BY and LIMIT.
+relation bind_select(query_binder& queries, const syntax::query& written, const scope* outer);
+/// Applies the ORDER BY and LIMIT of `written` to a set operation, VALUES or a query in parentheses.
+relation bind_ending(query_binder& queries, const syntax::query& written, relation body, const scope* outer);
+
+} // namespace volley::binding

@@ -1,0 +1,126 @@
+#include "sql/binder/relation.hpp"
+
+#include "runtime/base/suggestion.hpp"
+#include "runtime/expressions/call_building.hpp"
+
+#include <algorithm>
+
+namespace volley::binding {
+
+relation relation_of(plan rows) {
+  relation named{.rows = std::move(rows)};
+  for (const plan_column& column : named.rows.columns())
+    named.columns.push_back({.name = column.name, .column = column});
+  return named;
+}
+
+std::vector<plan_column> plan_columns(const std::vector<named_column>& columns) {
+  std::vector<plan_column> plain;
+  plain.reserve(columns.size());
+  for (const named_column& named : columns)
+    plain.push_back(named.column);
+  return plain;
+}
+
+const named_column* find_column(const std::vector<named_column>& columns, const syntax::expression& name) {
+  const named_column* found = nullptr;
+  for (const named_column& candidate : columns) {
+    const bool is_reached =
+        name.qualifier.empty() ? !candidate.needs_qualifier : candidate.qualifier == name.qualifier;
+    if (!is_reached || candidate.name != name.text)
+      continue;
+    if (found == nullptr) {
+      found = &candidate;
+      continue;
+    }
+    query_error error = invalid(name.span, "Column [{}] is ambiguous.", name.text);
+    if (found->qualifier == candidate.qualifier || found->qualifier.empty() || candidate.qualifier.empty())
+      throw error.hint("Give the columns, or their tables, different aliases.");
+    throw error.hint("Write [{0}.{2}] or [{1}.{2}].", found->qualifier, candidate.qualifier, name.text);
+  }
+  return found;
+}
+
+void refuse_name(query_error error, std::string_view name, const std::vector<std::string>& known,
+                 std::string_view advice) {
+  if (const std::optional<std::string> closest = closest_name(name, known); closest && *closest != name)
+    throw error.hint("Did you mean [{}]?", *closest);
+  throw error.hint("{}", advice);
+}
+
+expression text_constant(std::string text) {
+  return expression::literal(std::move(text), type_kind::text);
+}
+
+expression integer_constant(int64_t integer) {
+  return expression::literal(integer, type_kind::bigint);
+}
+
+plan one_row(column_ids& ids) {
+  return logical::values{{ids.make(type_kind::integer, "ZERO")}, {value::list{value{0}}}};
+}
+
+plan with_columns(const plan& input, const computed_columns& added) {
+  computed_columns columns = passed_on(input.columns());
+  columns.insert(columns.end(), added.begin(), added.end());
+  return projected(input, std::move(columns));
+}
+
+projection::projection(plan input, column_ids& ids)
+    : input_{std::move(input)}, ids_{ids}, unused_inputs_{ids_of(input_.columns())} {}
+
+plan_column projection::share(const expression& definition) {
+  const auto found = std::ranges::find(columns_, definition, &logical::computed_column::definition);
+  return found == columns_.end() ? add(definition, "key") : found->column;
+}
+
+plan_column projection::add(const expression& definition, std::string name) {
+  if (definition.is_column() && unused_inputs_.erase(definition.id()) > 0)
+    columns_.push_back(passed_on(column_of(input_, definition.id())));
+  else
+    columns_.push_back({ids_.make(definition.type(), std::move(name)), definition});
+  return columns_.back().column;
+}
+
+plan projection::finish_with_input() const {
+  computed_columns computed = columns_;
+  std::erase_if(computed, is_passed_on);
+  return with_columns(input_, computed);
+}
+
+expression key_explosion::operator()(plan& rows, const expression& key) const {
+  const expression source = with_every_value(key);
+  if (!source.type().is_multi_value())
+    return key;
+  const bool is_named = source.is_column() && has_column(rows, source.id());
+  const plan_column element =
+      ids.make(source.type().element(), is_named ? column_of(rows, source.id()).name : "element");
+  rows = logical::explode{rows, source, element, true, refuse_several};
+  return element.reference();
+}
+
+plan distinct_rows(plan rows, const key_explosion& explode) {
+  computed_columns keys;
+  for (const plan_column& column : std::vector{rows.columns()})
+    keys.push_back(passed_on(column_of(rows, explode(rows, column.reference()).id())));
+  return logical::aggregate{.input = rows, .keys = std::move(keys)};
+}
+
+plan numbered(const plan& input, const std::vector<plan_column>& partition_by,
+              std::vector<logical::sort_key> order_by, const plan_column& number) {
+  logical::window numbering{.input = input, .order_by = std::move(order_by)};
+  for (const plan_column& key : partition_by)
+    numbering.partition_by.push_back(key.id);
+  numbering.functions.push_back({.column = number, .call = make_window_call("ROW_NUMBER", {}, false)});
+  return numbering;
+}
+
+expression_list all_alike(const std::vector<plan_column>& left, const std::vector<plan_column>& right) {
+  expression_list conditions;
+  for (size_t position = 0; position < left.size(); ++position)
+    conditions.push_back(expression::call(
+        op::not_distinct, {left[position].reference(), right[position].reference()}, type_kind::boolean));
+  return conditions;
+}
+
+} // namespace volley::binding

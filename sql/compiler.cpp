@@ -1,0 +1,99 @@
+#include "sql/compiler.hpp"
+
+#include "runtime/json/json.hpp"
+#include "runtime/time/iso8601.hpp"
+#include "sql/binder/ingestion.hpp"
+#include "sql/binder/listed_tables.hpp"
+#include "sql/parser/parser.hpp"
+#include "sql/planner.hpp"
+
+namespace volley {
+namespace {
+
+using binding::query_binder;
+using binding::relation;
+using syntax::statement_form;
+
+logical_query as_result(query_binder& queries, const relation& answer) {
+  logical_query query{.root = answer.rows};
+  if (const std::optional<int64_t> limit = queries.settings().outer_limit)
+    query.root = logical::limit{.input = query.root, .count = *limit};
+  for (const binding::named_column& named : answer.columns)
+    query.outputs.push_back({named.name, named.column.id});
+  query.ids = queries.ids();
+  return query;
+}
+
+logical_query as_result(query_binder& queries, binding::listed_table answer) {
+  return as_result(queries, binding::relation_of(binding::plan_of(std::move(answer), queries.ids())));
+}
+
+logical_query bind_statement(query_binder& queries, const syntax::statement& written,
+                             const catalog_snapshot& catalog) {
+  if (written.kind == statement_form::show_tables)
+    return as_result(queries, binding::list_tables(catalog));
+  if (written.kind == statement_form::drop_table)
+    return binding::bind_drop(queries, written, catalog);
+  const relation body = queries.bind_query(*written.body, nullptr);
+  if (written.kind == statement_form::ingestion)
+    return binding::bind_ingestion(queries, written.target, body, catalog);
+  if (written.kind == statement_form::query)
+    return as_result(queries, body);
+  std::vector<field> columns;
+  for (const binding::named_column& named : body.columns)
+    columns.push_back({named.name, named.column.type});
+  return as_result(queries, binding::list_columns(columns));
+}
+
+json describe_resources(std::set<std::string> tables, const std::optional<ingestion_target>& target) {
+  if (target)
+    tables.insert(target->table);
+  json resources = json::array{};
+  for (const std::string& name : tables)
+    resources.push_back(json::object{{"name", name.empty() ? "EXTERNAL" : name},
+                                     {"type", name.empty() ? "EXTERNAL" : "DATASOURCE"}});
+  return resources;
+}
+
+json describe_attributes(const std::optional<ingestion_target>& target) {
+  if (!target)
+    return json::object{{"statementType", "SELECT"}};
+  json attributes =
+      json::object{{"statementType", target->replaced ? "REPLACE" : "INSERT"},
+                   {"targetDataSource", target->table},
+                   {"partitionedBy", target->chunk_period.empty() ? "ALL" : target->chunk_period}};
+  if (target->replaced) {
+    std::string chunks;
+    for (const time_interval& interval : *target->replaced)
+      chunks +=
+          (chunks.empty() ? "" : ",") + (interval == time_interval{} ? "all" : interval_string(interval));
+    attributes.set("replaceTimeChunks", chunks);
+  }
+  return attributes;
+}
+
+binding::listed_table explain(const compiled_query& query, const std::set<std::string>& tables_read) {
+  return {{{"PLAN", type_kind::text}, {"RESOURCES", type_kind::text}, {"ATTRIBUTES", type_kind::text}},
+          {{explain_stages(query.stages), describe_resources(tables_read, query.target).to_string(),
+            describe_attributes(query.target).to_string()}}};
+}
+
+} // namespace
+
+compiled_query compile_sql(const sql_request& request, const planning_environment& environment) {
+  const syntax::statement written = parse_statement(request.text);
+  query_context context = request.context;
+  for (const auto& [name, content] : written.settings)
+    context.insert_or_assign(name, content);
+  const query_settings settings = read_settings(context);
+
+  query_binder queries{environment, settings, request.parameters};
+  compiled_query compiled = plan_query(bind_statement(queries, written, *environment.catalog), settings,
+                                       request.result_format, environment);
+  if (!written.explain)
+    return compiled;
+  return plan_query(as_result(queries, explain(compiled, queries.tables_read())), settings,
+                    request.result_format, environment);
+}
+
+} // namespace volley
