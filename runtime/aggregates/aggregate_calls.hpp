@@ -37,4 +37,7 @@ struct aggregate_order {
 aggregate_call make_aggregate_call(std::string_view name, std::vector<expression> arguments, bool distinct,
                                    const call_context& context = {}, std::vector<aggregate_order> order = {});
 
+/// For `finalizeAggregations=false`: an estimate of a distinct count becomes its sketch, to be stored.
+aggregate_call without_finalizing(aggregate_call call);
+
 } // namespace volley

@@ -6,6 +6,8 @@
 #include "runtime/memory/buffer.hpp"
 
 #include <array>
+#include <functional>
+#include <numeric>
 
 namespace volley {
 namespace {
@@ -145,6 +147,17 @@ struct maximum {
   static number fold_all(std::span<const number> values) { return kernels::find_extremes(values).max; }
 };
 
+template <class Combine, int64_t Identity>
+struct bitwise {
+  using number = int64_t;
+  static constexpr number identity = Identity;
+
+  static void fold(number& state, number more) { state = Combine{}(state, more); }
+  static number fold_all(std::span<const number> values) {
+    return std::accumulate(values.begin(), values.end(), identity, Combine{});
+  }
+};
+
 /// Folds numbers into a state of the same kind. MIN and MAX take reals as integers of the same order.
 template <class Operation>
 class folding_accumulator final : public accumulator {
@@ -247,6 +260,12 @@ std::unique_ptr<accumulator> make_basic_accumulator(const accumulator_spec& spec
     return std::make_unique<folding_accumulator<minimum>>(spec);
   if (spec.function == "MAX")
     return std::make_unique<folding_accumulator<maximum>>(spec);
+  if (spec.function == "BIT_AND")
+    return std::make_unique<folding_accumulator<bitwise<std::bit_and<>, -1>>>(spec);
+  if (spec.function == "BIT_OR")
+    return std::make_unique<folding_accumulator<bitwise<std::bit_or<>, 0>>>(spec);
+  if (spec.function == "BIT_XOR")
+    return std::make_unique<folding_accumulator<bitwise<std::bit_xor<>, 0>>>(spec);
   return nullptr;
 }
 

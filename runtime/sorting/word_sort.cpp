@@ -27,4 +27,8 @@ void sort_words(std::span<wide_word> words) {
   sort_any(words);
 }
 
+void sort_reals(std::span<double> reals) {
+  sort_any(reals);
+}
+
 } // namespace volley

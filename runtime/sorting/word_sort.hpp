@@ -13,4 +13,7 @@ using wide_word = hwy::uint128_t;
 void sort_words(std::span<uint64_t> words);
 void sort_words(std::span<wide_word> words);
 
+/// None may be NaN.
+void sort_reals(std::span<double> reals);
+
 } // namespace volley

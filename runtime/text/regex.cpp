@@ -1,0 +1,185 @@
+#include "runtime/text/regex.hpp"
+
+#include "runtime/base/error.hpp"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+namespace volley {
+namespace {
+
+constexpr size_t longest_backtracked_text = 2048;
+constexpr uint32_t steps_before_falling_back = 20'000;
+constexpr uint32_t steps_before_failing = 2'000'000;
+
+/// Rewrites `\u00e9`, `\p{Alpha}` and `(?<name>` in the forms that both libraries know.
+std::string from_java_syntax(std::string_view pattern) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 13> classes{
+      {{"Lower", "lower"},
+       {"Upper", "upper"},
+       {"ASCII", "ascii"},
+       {"Alpha", "alpha"},
+       {"Digit", "digit"},
+       {"Alnum", "alnum"},
+       {"Punct", "punct"},
+       {"Graph", "graph"},
+       {"Print", "print"},
+       {"Blank", "blank"},
+       {"Cntrl", "cntrl"},
+       {"XDigit", "xdigit"},
+       {"Space", "space"}}};
+  std::string rewritten;
+  bool in_class = false;
+  while (!pattern.empty()) {
+    size_t taken = pattern.front() == '\\' ? 2 : 1;
+    std::string replacement;
+    if (pattern.starts_with("\\Q")) {
+      taken = std::min(pattern.find("\\E"), pattern.size());
+    } else if (pattern.starts_with("\\u")) {
+      taken = 6;
+      replacement = fmt::format("\\x{{{}}}", pattern.substr(2, 4));
+    } else if (pattern.starts_with("\\p{") || pattern.starts_with("\\P{")) {
+      const std::string_view name = pattern.substr(3, pattern.find('}') - 3);
+      const auto* const known =
+          std::ranges::find(classes, name, [](const auto& entry) { return entry.first; });
+      if (known != classes.end()) {
+        taken = name.size() + 4;
+        replacement = fmt::format("[:{}{}:]", pattern[1] == 'P' ? "^" : "", known->second);
+        replacement = in_class ? replacement : "[" + replacement + "]";
+      }
+    } else if (!in_class && pattern.starts_with("(?<") && !pattern.starts_with("(?<=") &&
+               !pattern.starts_with("(?<!")) {
+      taken = 3;
+      replacement = "(?P<";
+    } else if (pattern.front() == '[' || pattern.front() == ']') {
+      in_class = pattern.front() == '[';
+    }
+    rewritten += replacement.empty() ? pattern.substr(0, taken) : replacement;
+    pattern.remove_prefix(std::min(taken, pattern.size()));
+  }
+  return rewritten;
+}
+
+PCRE2_SPTR as_units(std::string_view text) {
+  return reinterpret_cast<PCRE2_SPTR>(text.data());
+}
+
+template <class T, void (*Free)(T*)>
+using owned = std::unique_ptr<T, std::integral_constant<void (*)(T*), Free>>;
+
+} // namespace
+
+struct regex::engines {
+  explicit engines(std::string_view written) : pattern{from_java_syntax(written)} {
+    constexpr uint32_t options =
+        PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
+    int fault = 0;
+    PCRE2_SIZE position = 0;
+    code.reset(pcre2_compile(as_units(pattern), pattern.size(), options, &fault, &position, nullptr));
+    if (!code) {
+      std::array<PCRE2_UCHAR, 128> reason{};
+      pcre2_get_error_message(fault, reason.data(), reason.size());
+      throw query_error{error_category::invalid_input, "[{}] is not a regular expression: {}.", written,
+                        reinterpret_cast<const char*>(reason.data())}
+          .hint("Put a backslash before a character to match it as it is.");
+    }
+    match.reset(pcre2_match_data_create_from_pattern(code.get(), nullptr));
+    bounds = {pcre2_get_ovector_pointer(match.get()), size_t{2} * pcre2_get_ovector_count(match.get())};
+    is_literal = pattern.find_first_of("\\^$.[|()?*+{") == std::string::npos;
+    is_compiled = !is_literal && pcre2_jit_compile(code.get(), PCRE2_JIT_COMPLETE) == 0;
+    pcre2_set_match_limit(limits.get(), steps_before_falling_back);
+  }
+
+  bool search_literal(size_t start) const {
+    bounds[0] = text.find(pattern, start);
+    bounds[1] = bounds[0] + pattern.size();
+    return bounds[0] != std::string_view::npos;
+  }
+
+  int backtrack(size_t start) const {
+    return (is_compiled ? pcre2_jit_match : pcre2_match)(code.get(), as_units(text), text.size(), start, 0,
+                                                         match.get(), limits.get());
+  }
+
+  bool search_with_care(size_t start) {
+    if (!linear) {
+      linear = std::make_unique<RE2>(pattern, RE2::Quiet);
+      if (!linear->ok())
+        pcre2_set_match_limit(limits.get(), steps_before_failing);
+    }
+    if (linear->ok())
+      return search_linearly(start);
+    int outcome = backtrack(start);
+    if (outcome == PCRE2_ERROR_JIT_STACKLIMIT)
+      outcome = pcre2_match(code.get(), as_units(text), text.size(), start, PCRE2_NO_JIT, match.get(),
+                            limits.get());
+    if (outcome < PCRE2_ERROR_NOMATCH)
+      throw query_error{error_category::invalid_input,
+                        "The regular expression [{}] takes more than {} steps.", pattern,
+                        steps_before_failing}
+          .hint("Without look-arounds and back-references it would have no limit.");
+    return outcome > 0;
+  }
+
+  bool search_linearly(size_t start) const {
+    std::vector<re2::StringPiece> groups(bounds.size() / 2);
+    if (!linear->Match(text, start, text.size(), RE2::UNANCHORED, groups.data(),
+                       static_cast<int>(groups.size())))
+      return false;
+    for (size_t number = 0; number < groups.size(); ++number) {
+      bounds[2 * number] =
+          groups[number].data() == nullptr ? PCRE2_UNSET : groups[number].data() - text.data();
+      bounds[(2 * number) + 1] = bounds[2 * number] + groups[number].size();
+    }
+    return true;
+  }
+
+  std::string pattern;
+  owned<pcre2_code, pcre2_code_free> code;
+  owned<pcre2_match_data, pcre2_match_data_free> match;
+  owned<pcre2_match_context, pcre2_match_context_free> limits{pcre2_match_context_create(nullptr)};
+  std::unique_ptr<RE2> linear;
+  bool is_literal = false;
+  bool is_compiled = false;
+  std::string_view text;
+  std::span<PCRE2_SIZE> bounds; ///< Where each group starts and ends.
+};
+
+regex::regex(std::string_view pattern) : engines_{std::make_unique<engines>(pattern)} {}
+regex::regex(regex&& other) noexcept = default;
+regex& regex::operator=(regex&& other) noexcept = default;
+regex::~regex() = default;
+
+bool regex::search(std::string_view text, size_t start) const {
+  engines_->text = text.data() == nullptr ? "" : text;
+  if (engines_->is_literal)
+    return engines_->search_literal(start);
+  if (text.size() <= longest_backtracked_text)
+    if (const int outcome = engines_->backtrack(start); outcome >= PCRE2_ERROR_NOMATCH)
+      return outcome > 0;
+  return engines_->search_with_care(start);
+}
+
+std::optional<std::string_view> regex::group(size_t number) const {
+  const size_t start = engines_->bounds[2 * number];
+  if (start == PCRE2_UNSET)
+    return std::nullopt;
+  return engines_->text.substr(start, engines_->bounds[(2 * number) + 1] - start);
+}
+
+size_t regex::group_count() const {
+  return (engines_->bounds.size() / 2) - 1;
+}
+
+std::optional<size_t> regex::group_named(std::string_view name) const {
+  const int number = pcre2_substring_number_from_name(engines_->code.get(), as_units(std::string{name}));
+  return number < 0 ? std::nullopt : std::optional<size_t>{number};
+}
+
+} // namespace volley
