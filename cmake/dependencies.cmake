@@ -25,3 +25,8 @@ find_library(CAF_IO_LIBRARY caf_io REQUIRED)
 find_library(CAF_OPENSSL_LIBRARY caf_openssl REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
+
+# For Parquet. Thrift's shared library would load OpenSSL at every start.
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libbrotlidec liblz4 libzstd snappy)
+find_library(THRIFT_LIBRARY libthrift.a REQUIRED)
+find_program(THRIFT_COMPILER thrift REQUIRED)

@@ -1,7 +1,5 @@
 #include "runtime/formats/block_parser.hpp"
 
-#include "runtime/json/json_text.hpp"
-
 #include <functional>
 
 namespace volley {
@@ -14,20 +12,14 @@ std::unique_ptr<block_parser> make_block_parser(const input_format& format, std:
                                           : make_delimited_parser(format, columns, options);
 }
 
-std::string excerpt(std::string_view text) {
-  constexpr size_t max_bytes = 80;
-  return as_valid_utf8(text.substr(0, max_bytes)) + (text.size() > max_bytes ? "..." : "");
-}
-
 row_fault fault_of(const bad_value& bad, const field& column, const text_block& block, size_t row_position) {
   const std::less<> before;
   const bool is_in_block =
       !before(bad.text.data(), block.text.begin()) && before(bad.text.data(), block.text.end());
-  const data_type type = column.type.physical_layout() == layout::lists ? column.type.element() : column.type;
   return {.position = is_in_block ? static_cast<size_t>(bad.text.data() - block.text.data()) : row_position,
           .row = bad.row,
           .column = column.name,
-          .reason = fmt::format("[{}] is not a {}.", excerpt(bad.text), type.sql_name())};
+          .reason = bad.reason_for(column.type)};
 }
 
 } // namespace volley

@@ -40,9 +40,6 @@ std::unique_ptr<block_parser> make_json_parser(std::span<const field> columns,
 std::unique_ptr<block_parser> make_block_parser(const input_format& format, std::span<const field> columns,
                                                 bool removes_null_bytes);
 
-/// The start of some text, fit for a message.
-std::string excerpt(std::string_view text);
-
 /// `row_position` serves if the value does not lie in `block` any more.
 row_fault fault_of(const bad_value& bad, const field& column, const text_block& block, size_t row_position);
 

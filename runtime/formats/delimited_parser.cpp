@@ -238,7 +238,7 @@ private:
     }
     if (may_split)
       lists_.split(raw_);
-    if ((type.physical_layout() == layout::lists ? type.element() : type) == type_kind::json)
+    if (scalar_type_of(type) == type_kind::json)
       respell_as_json();
     return convert_column(raw_, type, options_, bad_values_);
   }

@@ -27,6 +27,17 @@ field_syntax syntax_of(const input_format& format) {
           .spaces_may_precede_quotes = format.trims_spaces};
 }
 
+std::optional<size_t> size_of_lines(std::string_view text, size_t count) {
+  size_t size = 0;
+  for (size_t line = 0; line < count; ++line) {
+    const size_t end = text.find_first_of("\r\n", size);
+    if (end == std::string_view::npos || text.substr(end) == "\r")
+      return std::nullopt;
+    size = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
+  }
+  return size;
+}
+
 void replace_with_byte(buffer<char>& text, std::string_view pattern, char replacement) {
   std::string_view rest = text_of(text);
   char* kept = text.data();

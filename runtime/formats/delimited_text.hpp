@@ -8,6 +8,9 @@ namespace volley {
 
 field_syntax syntax_of(const input_format& format);
 
+/// The size of the first `count` lines, if the text surely holds them.
+std::optional<size_t> size_of_lines(std::string_view text, size_t count);
+
 /// Puts one byte in the place of each `pattern`.
 void replace_with_byte(buffer<char>& text, std::string_view pattern, char replacement);
 

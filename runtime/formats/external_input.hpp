@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/columns/column.hpp"
+#include "runtime/expressions/expression.hpp"
 
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@ namespace volley {
 struct file_access {
   bool unrestricted = false; ///< For embedded commands, which read whatever their user can.
   std::vector<std::string> read_roots;
+  std::string export_root; ///< The folder under which results may be written; empty if there is none.
 };
 
 /// A checked description of some input, complete enough for any worker to read it.
@@ -30,16 +32,31 @@ external_input resolve_input(std::string_view input_source, std::string_view inp
 struct inferred_table {
   external_input input;
   std::vector<field> columns;
+  /// `dir0`, `dir1`...: the folders between the one that was named and each file. `*` includes them.
+  std::vector<field> folder_columns;
+  /// `filename`, `suffix`, `filepath` and `fqn`, which a query gets only by naming them.
+  std::vector<field> file_columns;
+};
+
+/// What a user says of some text files. Whatever is left unset is detected.
+struct format_hints {
+  std::string encoding;
+  std::string delimiter;
+  std::optional<bool> has_header;
+  std::optional<size_t> skipped_lines;
 };
 
 /// Finds the format, the header and the types of files that are named without them. If `list_delimiter` is
 /// not empty, delimited fields that hold it make multi-value columns.
 inferred_table infer_table(std::span<const std::string> paths, const file_access& access,
-                           std::string_view list_delimiter = {});
+                           std::string_view list_delimiter = {}, const format_hints& hints = {});
+
+/// Finds the columns and types of an input whose format is known.
+inferred_table infer_columns(const external_input& input);
 
 /// The type in which a column declared as `declared` is read: VARCHAR is multi-value where the format can
-/// hold lists.
-data_type type_as_read(const external_input& input, const data_type& declared);
+/// hold lists. With the column's `name`, a format that has a schema can rule that out.
+data_type type_as_read(const external_input& input, const data_type& declared, std::string_view name = {});
 
 struct read_options {
   bool remove_null_bytes = false;
@@ -47,6 +64,9 @@ struct read_options {
   uint32_t worker_index = 0;        ///< Each worker reads its own share.
   uint32_t worker_count = 1;
   size_t block_bytes = size_t{512} << 10U; ///< How much text a reader takes at once; alike on all workers.
+  /// Conditions on the columns, by position. Files and row groups where one cannot be true are not read; the
+  /// caller still filters the rest.
+  std::vector<expression> filters;
 };
 
 class external_reader {

@@ -1,7 +1,9 @@
 #include "runtime/formats/field_conversion.hpp"
 
 #include "runtime/columns/gather.hpp"
+#include "runtime/formats/input_description.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
 
 #include <strings.h>
@@ -62,6 +64,11 @@ std::optional<int64_t> read_timestamp(std::string_view text, const conversion_op
   if (const auto millis = parse_integer(text))
     return millis;
   return parse_iso_time(text);
+}
+
+std::optional<int64_t> read_date(std::string_view text, const conversion_options& options) {
+  const auto time = read_timestamp(text, options);
+  return time && *time % millis_per_day == 0 ? time : std::nullopt;
 }
 
 std::optional<double> narrowed_to_float(std::optional<double> real) {
@@ -172,17 +179,13 @@ column convert_scalars(field_span fields, type_kind kind, const conversion_optio
   case type_kind::float64:
     return convert_numbers<double, read_signed<double, short_number::decimal>, read_real>(fields, options,
                                                                                           bad_values);
+  case type_kind::date:
+    return convert_numbers<int64_t, read_nothing, read_date>(fields, options, bad_values);
   case type_kind::timestamp:
-    return convert_numbers<int64_t, read_nothing, read_timestamp>(fields, options, bad_values);
+    return convert_numbers<int64_t, read_dated_time, read_timestamp>(fields, options, bad_values);
   default:
     return convert_texts(fields, options);
   }
-}
-
-/// The offsets of lists that each hold one element. Batches share them, so such lists cost nothing.
-shared_array<uint32_t> single_offsets(size_t rows) {
-  static const shared_array<uint32_t> shared = consecutive_rows(0, batch_rows + 1).share();
-  return rows <= batch_rows ? shared.slice(0, rows + 1) : consecutive_rows(0, rows + 1).share();
 }
 
 /// Turns each value into a list of one, and each NULL into a NULL list.
@@ -218,10 +221,24 @@ void raw_column::start_lists() {
   offsets.push_back(0);
 }
 
+std::string bad_value::reason_for(const data_type& column_type) const {
+  return fmt::format("[{}] is not a {}.", excerpt(text), scalar_type_of(column_type).sql_name());
+}
+
+data_type scalar_type_of(const data_type& type) {
+  return type.physical_layout() == layout::lists ? type.element() : type;
+}
+
+shared_array<uint32_t> single_offsets(size_t rows) {
+  // Batches share them, so such lists cost nothing.
+  static const shared_array<uint32_t> shared = consecutive_rows(0, batch_rows + 1).share();
+  return rows <= batch_rows ? shared.slice(0, rows + 1) : consecutive_rows(0, rows + 1).share();
+}
+
 bool is_readable_from_text(const data_type& type) {
-  const data_type scalar = type.physical_layout() == layout::lists ? type.element() : type;
-  return scalar.is_integral() || scalar.is_real() || scalar == type_kind::boolean ||
-         scalar == type_kind::timestamp || scalar == type_kind::text || scalar == type_kind::json;
+  const data_type scalar = scalar_type_of(type);
+  return scalar.is_integral() || scalar.is_real() || scalar.is_temporal() || scalar == type_kind::boolean ||
+         scalar == type_kind::text || scalar == type_kind::binary || scalar == type_kind::json;
 }
 
 column convert_column(raw_column& raw, const data_type& type, const conversion_options& options,

@@ -28,7 +28,15 @@ struct raw_column {
 struct bad_value {
   uint32_t row = 0;
   std::string_view text;
+
+  std::string reason_for(const data_type& column_type) const;
 };
+
+/// The type of a list's elements, or else the type itself.
+data_type scalar_type_of(const data_type& type);
+
+/// The offsets of `rows` lists that each hold one element.
+shared_array<uint32_t> single_offsets(size_t rows);
 
 /// Whether `convert_column` can make this type.
 bool is_readable_from_text(const data_type& type);

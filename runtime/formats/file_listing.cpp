@@ -1,14 +1,14 @@
 #include "runtime/formats/file_listing.hpp"
 
+#include "runtime/formats/path_columns.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 
 #include <fnmatch.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <unordered_set>
+#include <set>
 
 namespace volley {
 namespace {
@@ -27,6 +27,29 @@ bool is_hidden(const fs::path& found) {
   return name.starts_with('.') || name.starts_with('_');
 }
 
+bool has_wildcards(const fs::path& pattern) {
+  return pattern.native().find_first_of("*?[{") != std::string::npos;
+}
+
+/// Turns `{one,other}` into the `@(one|other)` of `fnmatch`.
+std::string as_extended_pattern(std::string_view pattern) {
+  std::string extended;
+  size_t depth = 0;
+  for (const char character : pattern) {
+    if (character == '{') {
+      ++depth;
+      extended += "@(";
+    } else if (depth > 0 && (character == '}' || character == ',')) {
+      depth -= character == '}' ? 1 : 0;
+      extended += character == '}' ? ')' : '|';
+    } else {
+      extended += std::string_view{"()|"}.find(character) == std::string_view::npos ? "" : "\\";
+      extended += character;
+    }
+  }
+  return extended;
+}
+
 class file_lister {
 public:
   explicit file_lister(const file_access& access) : unrestricted_{access.unrestricted} {
@@ -34,47 +57,56 @@ public:
       roots_.push_back(fs::weakly_canonical(fs::absolute(root)) / "");
   }
 
-  void add_file(const std::string& path) {
+  /// `base` is the folder that the query named, if it named one.
+  void add_file(const std::string& path, const fs::path& base = {}) {
     const fs::path resolved = allowed(path);
     if (!fs::exists(resolved))
       throw query_error{error_category::invalid_input, "File [{}] does not exist.", path};
     if (!fs::is_regular_file(resolved))
       throw query_error{error_category::invalid_input, "[{}] is not a regular file.", path};
-    if (!is_valid_utf8(resolved.native()))
-      throw query_error{error_category::invalid_input, "The name of file [{}] is not UTF-8.", path};
-    if (listed_.insert(resolved).second)
-      files_.push_back({.path = resolved, .size_bytes = fs::file_size(resolved)});
+    if (!is_valid_utf8(resolved.native()) || !is_valid_utf8(path))
+      throw query_error{error_category::invalid_input, "The name of file [{}] is not UTF-8.",
+                        as_valid_utf8(path)};
+    if (!listed_.insert(resolved).second)
+      return;
+    files_.push_back({.path = resolved, .size_bytes = fs::file_size(resolved)});
+    if (!base.empty())
+      for (const fs::path& folder : fs::path{path}.lexically_relative(base).parent_path())
+        files_.back().folders.push_back(folder);
   }
 
-  void add_folder(const std::string& folder, const std::string& filter, bool skips_hidden) {
+  void add_folder(const std::string& folder, const std::string& filter) {
     const fs::path resolved = allowed(folder);
     if (!fs::is_directory(resolved))
       throw query_error{error_category::invalid_input, "Folder [{}] does not exist.", folder};
-    std::vector<std::string> found;
-    for (fs::recursive_directory_iterator entry{resolved}; entry != decltype(entry){}; ++entry) {
-      if (skips_hidden && is_hidden(entry->path()))
-        entry.disable_recursion_pending();
-      else if (entry->is_regular_file() && matches(filter, entry->path()))
-        found.push_back(entry->path());
-    }
+    std::set<std::string> found;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator{resolved})
+      if (entry.is_regular_file() && matches(filter, entry.path()))
+        found.insert(entry.path());
     if (found.empty())
       throw query_error{error_category::invalid_input, "No file in [{}] matches [{}].", folder, filter};
-    std::ranges::sort(found);
     for (const std::string& path : found)
       add_file(path);
   }
 
   void add_path(const std::string& path) {
     const fs::path resolved = allowed(path);
-    const size_t any_depth = path.find("**/");
-    if (fs::is_directory(resolved))
-      add_folder(path, "*", true);
-    else if (fs::exists(resolved) || path.find_first_of("*?[") == std::string::npos)
+    if (!fs::is_directory(resolved) && (fs::exists(resolved) || !has_wildcards(path))) {
       add_file(path);
-    else if (any_depth != std::string::npos)
-      add_folder(any_depth == 0 ? "." : path.substr(0, any_depth), path.substr(any_depth + 3), true);
-    else
-      add_matches(path, resolved);
+      return;
+    }
+    fs::path base = resolved;
+    std::vector<std::string> steps;
+    for (; !fs::exists(base); base = base.parent_path())
+      if (base.has_filename())
+        steps.insert(steps.begin(), base.filename());
+    std::set<std::string> found;
+    find_matches(base, steps, found);
+    if (found.empty())
+      throw query_error{error_category::invalid_input, "No file {} [{}].",
+                        steps.empty() ? "lies in" : "matches", path};
+    for (const std::string& match : found)
+      add_file(match, base);
   }
 
   std::vector<input_file> finish() {
@@ -85,18 +117,27 @@ public:
   }
 
 private:
-  void add_matches(const std::string& pattern, const fs::path& resolved) {
-    glob_t found{};
-    const int status = ::glob(resolved.c_str(), GLOB_MARK, nullptr, &found);
-    const std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    ::globfree(&found);
-    if (status != 0)
-      throw query_error{error_category::invalid_input, "No file matches [{}].", pattern};
-    for (const std::string& path : paths) {
-      if (path.ends_with('/'))
-        add_folder(path, "*", true);
-      else
-        add_file(path);
+  /// A folder that matches is read whole. No folder is listed before it is known to be allowed.
+  void find_matches(const fs::path& start, std::span<const std::string> steps,
+                    std::set<std::string>& found) const {
+    if (!fs::is_directory(start)) {
+      if (steps.empty() && fs::is_regular_file(start))
+        found.insert(start);
+      return;
+    }
+    allowed(start);
+    const bool goes_to_any_depth = steps.empty() || steps.front() == "**";
+    if (goes_to_any_depth && !steps.empty())
+      find_matches(start, steps.subspan(1), found);
+    const std::string pattern = goes_to_any_depth ? "*" : as_extended_pattern(steps.front());
+    for (const fs::directory_entry& entry : fs::directory_iterator{start}) {
+      if ((is_hidden(entry.path()) && !is_hidden(pattern)) ||
+          ::fnmatch(pattern.c_str(), entry.path().filename().c_str(), FNM_EXTMATCH) != 0)
+        continue;
+      if (!goes_to_any_depth)
+        find_matches(entry.path(), steps.subspan(1), found);
+      else if (!entry.is_symlink() || !entry.is_directory()) // Links could lead in a circle.
+        find_matches(entry.path(), steps, found);
     }
   }
 
@@ -108,27 +149,19 @@ private:
   /// The refusal is the same whether or not the path exists. A server takes a relative path from its own
   /// folder if that is under a root, and otherwise from its first root.
   fs::path allowed(const std::string& path) const {
-    if (path.empty() || path.find('\0') != std::string::npos)
-      throw query_error{error_category::invalid_input, "{} is not a path.", json_quoted(path)};
-    if (unrestricted_)
-      return fs::weakly_canonical(fs::absolute(path));
-    std::vector<fs::path> candidates{fs::absolute(path)};
+    if (std::string resolved = with_links_resolved(path); unrestricted_ || is_under_a_root(resolved))
+      return resolved.empty() ? path : resolved;
     if (!roots_.empty())
-      candidates.push_back(fs::path{roots_.front()} / path);
-    for (const fs::path& candidate : candidates) {
-      // What follows a missing folder is only tidied, which can uncover a link: so resolve twice.
-      std::error_code failure;
-      fs::path resolved = fs::weakly_canonical(fs::weakly_canonical(candidate, failure), failure);
-      if (!failure && is_under_a_root(resolved))
+      if (std::string resolved = with_links_resolved(fs::path{roots_.front()} / path);
+          is_under_a_root(resolved))
         return resolved;
-    }
     throw query_error{error_category::forbidden, "Path [{}] is outside the folders that may be read.", path}
         .hint("Start the server with --read-root and a folder that holds it.");
   }
 
   bool unrestricted_;
   std::vector<std::string> roots_; ///< Each ends in a slash.
-  std::unordered_set<std::string> listed_;
+  std::set<std::string> listed_;
   std::vector<input_file> files_;
 };
 
@@ -146,20 +179,35 @@ std::vector<input_file> list_with(const file_access& access, Adder add) {
 
 } // namespace
 
-std::vector<input_file> list_source(std::string_view input_source, const file_access& access) {
+std::string with_links_resolved(const std::string& path) {
+  if (path.empty() || path.find('\0') != std::string::npos)
+    throw query_error{error_category::invalid_input, "{} is not a path.", json_quoted(path)};
+  // What follows a missing folder is only tidied, which can uncover a link: so resolve twice.
+  std::error_code failure;
+  const fs::path tidied = fs::weakly_canonical(fs::absolute(path, failure), failure);
+  return failure ? fs::path{} : fs::weakly_canonical(tidied, failure);
+}
+
+listed_source list_source(std::string_view input_source, const file_access& access) {
   const json source = json::parse(input_source, "The input source");
   const std::string type = source.text_or("type", "");
   if (type == "inline")
-    return files_of_source(input_source);
+    return listed_source::parse(input_source);
   if (type != "local")
     throw query_error{error_category::invalid_input, "Input source type [{}] is not supported.", type}.hint(
         "Use inline or local.");
-  return list_with(access, [&](file_lister& lister) {
+  listed_source listed{.path_columns = source.texts_of("systemFields")};
+  for (const std::string& name : listed.path_columns)
+    if (!is_system_field(name))
+      throw query_error{error_category::invalid_input, "System field [{}] is unknown.", name}.hint(
+          "Use __file_path or __file_uri.");
+  listed.files = list_with(access, [&](file_lister& lister) {
     if (const json* const folder = source.find("baseDir"))
-      lister.add_folder(folder->text(), source.at("filter").text(), false);
+      lister.add_folder(folder->text(), source.at("filter").text());
     for (const std::string& path : source.texts_of("files"))
       lister.add_file(path);
   });
+  return listed;
 }
 
 std::vector<input_file> list_paths(std::span<const std::string> paths, const file_access& access) {

@@ -8,9 +8,12 @@
 namespace volley {
 
 /// The files of Druid's `inputSource`.
-std::vector<input_file> list_source(std::string_view input_source, const file_access& access);
+listed_source list_source(std::string_view input_source, const file_access& access);
 
-/// Each path is a file, a folder or a pattern with wildcards.
+/// Each path is a file, a folder or a pattern with `*`, `?`, `[a-z]`, `{one,other}` and `**`.
 std::vector<input_file> list_paths(std::span<const std::string> paths, const file_access& access);
+
+/// The absolute path, which need not exist. Empty if the links cannot be followed.
+std::string with_links_resolved(const std::string& path);
 
 } // namespace volley

@@ -29,12 +29,17 @@ std::optional<format_kind> kind_by_extension(std::string_view path) {
     return format_kind::json;
   if (extension == "csv" || extension == "tsv")
     return format_kind::delimited;
+  if (extension == "parquet")
+    return format_kind::parquet;
   if (extension == "xlsx" || extension == "xls" || extension == "ods")
     throw unreadable_input(path, "", "It is a spreadsheet.").hint("Save it as CSV.");
   return std::nullopt;
 }
 
 format_kind kind_by_content(std::string_view text) {
+  constexpr std::string_view parquet_start = "PAR1\x15"; // The mark, and the first field of a page header.
+  if (text.starts_with(parquet_start))
+    return format_kind::parquet;
   const size_t first = text.find_first_not_of(spaces);
   const size_t inner = text[first] == '[' ? text.find_first_not_of(spaces, first + 1) : first;
   const bool is_json = inner != nowhere && (text[inner] == '{' || (inner != first && text[inner] == ']'));
@@ -92,7 +97,8 @@ bool names_years(const sample_row& row) {
 /// The first rows of a sample, as they read under one guess at the format.
 class trial_reading {
 public:
-  trial_reading(input_format format, std::string_view text) : format_{std::move(format)}, text_{text} {
+  trial_reading(input_format format, std::string_view text, bool seeks_titles)
+      : format_{std::move(format)}, text_{text} {
     read_rows();
     std::map<size_t, size_t> rows_by_width;
     for (const sample_row& row : rows_) {
@@ -103,7 +109,7 @@ public:
         width_ = width;
       }
     }
-    first_row_ = find_row_after_titles();
+    first_row_ = seeks_titles ? find_row_after_titles() : 0;
   }
 
   bool is_malformed() const { return is_malformed_; }
@@ -122,12 +128,12 @@ public:
   /// Whether the first row has a space after each separator.
   bool is_spaced_out() const { return is_spaced_out_; }
 
-  input_format finish() const {
+  input_format finish(std::optional<bool> has_header) const {
     input_format format = format_;
     if (rows_.empty())
       return format;
     format.skipped_lines += count_lines(text_.substr(0, rows_[first_row_].offset));
-    if (!is_header(first_row_))
+    if (!has_header.value_or(is_header(first_row_)))
       for (size_t position = 0; position < rows_[first_row_].values.size(); ++position)
         format.columns.push_back(default_column_name(position));
     return format;
@@ -206,39 +212,48 @@ private:
   bool is_spaced_out_ = false;
 };
 
-trial_reading try_separator(input_format format, char separator, std::string_view text) {
+trial_reading try_separator(input_format format, char separator, std::string_view text, bool seeks_titles) {
   format.delimiter = std::string{separator};
-  trial_reading reading{format, text};
+  trial_reading reading{format, text, seeks_titles};
   format.trims_spaces = reading.is_spaced_out();
   if (format.trims_spaces)
-    reading = {format, text};
+    reading = {format, text, seeks_titles};
   // Quotes in tab-separated files are often plain text.
   format.has_quotes = separator != '\t' || !reading.is_malformed();
-  return format.has_quotes ? reading : trial_reading{format, text};
+  return format.has_quotes ? reading : trial_reading{format, text, seeks_titles};
 }
 
-input_format detect_delimited(std::string_view path, std::string_view text, std::string_view list_delimiter) {
+input_format detect_delimited(std::string_view path, std::string_view text, std::string_view list_delimiter,
+                              const format_hints& hints) {
   constexpr std::string_view excel_hint = "sep=";
-  input_format format{.list_delimiter = std::string{list_delimiter}, .skips_empty_rows = true};
+  const input_format format{.list_delimiter = std::string{list_delimiter},
+                            .skipped_lines = hints.skipped_lines.value_or(0),
+                            .skips_empty_rows = true};
+  text.remove_prefix(size_of_lines(text, format.skipped_lines).value_or(text.size()));
   std::string separators = extension_of(path) == "tsv" ? "\t" : ",\t;|";
   if (text.starts_with(excel_hint) && text.find_first_of("\r\n") == excel_hint.size() + 1) {
     separators = text[excel_hint.size()];
     text.remove_prefix(text.find_first_of("\r\n"));
   }
+  if (hints.delimiter.size() > 1)
+    throw query_error{error_category::invalid_input, "The delimiter must be one ASCII character."};
+  if (!hints.delimiter.empty())
+    separators = hints.delimiter;
+  const bool seeks_titles = !hints.skipped_lines && hints.has_header.value_or(true);
   std::optional<trial_reading> best;
   for (const char separator : separators) {
     if (separators.size() > 1 && list_delimiter == std::string_view{&separator, 1})
       continue;
-    trial_reading reading = try_separator(format, separator, text);
+    trial_reading reading = try_separator(format, separator, text, seeks_titles);
     if (!best || reading.score() > best->score())
       best = std::move(reading);
   }
-  return best->finish();
+  return best->finish(hints.has_header);
 }
 
 void refuse_binary(std::string_view path, std::string_view text) {
   if (text.substr(0, text.find_first_of("\r\n")).find('\0') != nowhere)
-    throw unreadable_input(path, "line [1]", "It is not CSV, TSV or JSON in UTF-8.")
+    throw unreadable_input(path, "line [1]", "It is not Parquet, nor CSV, TSV or JSON in UTF-8.")
         .hint("UTF-16 needs a byte order mark, or an [encoding] in EXTERN's input format.");
 }
 
@@ -256,7 +271,8 @@ text_sample sample_text(const input_file& file, const std::string& encoding) {
   return sample;
 }
 
-input_format detect_format(const std::vector<input_file>& files, std::string_view list_delimiter) {
+input_format detect_format(const std::vector<input_file>& files, std::string_view list_delimiter,
+                           const format_hints& hints) {
   std::optional<input_format> format;
   for (const input_file& file : files) {
     const std::optional<format_kind> named_kind = kind_by_extension(file.path);
@@ -265,17 +281,22 @@ input_format detect_format(const std::vector<input_file>& files, std::string_vie
           .hint("Name the files of one format, as in folder/*.csv.");
     if (format)
       continue;
-    text_sample sample = sample_text(file, "");
+    if (named_kind == format_kind::parquet) {
+      format = input_format{.kind = format_kind::parquet};
+      continue;
+    }
+    text_sample sample = sample_text(file, hints.encoding);
     if (sample.is_whole)
       sample.text.push_back('\n');
     const std::string_view text = text_of(sample.text);
     if (text.find_first_not_of(spaces) == nowhere)
       continue;
-    refuse_binary(file.path, text);
-    if (named_kind.value_or(kind_by_content(text)) == format_kind::json)
-      format = input_format{.kind = format_kind::json};
-    else
-      format = detect_delimited(file.path, text, list_delimiter);
+    const format_kind kind = named_kind.value_or(kind_by_content(text));
+    if (kind != format_kind::parquet)
+      refuse_binary(file.path, text);
+    format = kind == format_kind::delimited ? detect_delimited(file.path, text, list_delimiter, hints)
+                                            : input_format{.kind = kind};
+    format->encoding = hints.encoding;
   }
   return format.value_or(input_format{});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/formats/external_input.hpp"
 #include "runtime/formats/input_description.hpp"
 #include "runtime/memory/buffer.hpp"
 
@@ -16,6 +17,7 @@ struct text_sample {
 text_sample sample_text(const input_file& file, const std::string& encoding);
 
 /// Finds the format, and for delimited text its separator and header, from the first file that is not blank.
-input_format detect_format(const std::vector<input_file>& files, std::string_view list_delimiter);
+input_format detect_format(const std::vector<input_file>& files, std::string_view list_delimiter,
+                           const format_hints& hints);
 
 } // namespace volley

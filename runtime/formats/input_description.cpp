@@ -1,9 +1,14 @@
 #include "runtime/formats/input_description.hpp"
 
 #include "runtime/json/json.hpp"
+#include "runtime/json/json_text.hpp"
 
 namespace volley {
 namespace {
+
+json array_of(const std::vector<std::string>& texts) {
+  return json::array(texts.begin(), texts.end());
+}
 
 void check_delimiters(const input_format& format) {
   const std::string_view reserved = format.has_quotes ? "\r\n\"" : "\r\n";
@@ -57,9 +62,11 @@ input_format input_format::parse(std::string_view text) {
     format = parse_delimited(description, type == "csv");
   else if (type == "json")
     format.kind = format_kind::json;
+  else if (type == "parquet")
+    format = {.kind = format_kind::parquet, .list_columns = description.texts_of("listColumns")};
   else
     throw query_error{error_category::invalid_input, "Input format type [{}] is not supported.", type}.hint(
-        "Use csv, tsv or json.");
+        "Use csv, tsv, json or parquet.");
   format.encoding = description.text_or("encoding", "");
   return format;
 }
@@ -68,12 +75,14 @@ std::string input_format::to_json() const {
   json description;
   if (kind == format_kind::json) {
     description.set("type", "json");
+  } else if (kind == format_kind::parquet) {
+    description.set("type", "parquet").set("listColumns", array_of(list_columns));
   } else {
     description.set("type", has_quotes ? "csv" : "tsv")
         .set("delimiter", delimiter)
         .set("listDelimiter", list_delimiter)
         .set("findColumnsFromHeader", columns.empty())
-        .set("columns", json::array(columns.begin(), columns.end()))
+        .set("columns", array_of(columns))
         .set("skipHeaderRows", skipped_lines)
         .set("trimSpaces", trims_spaces)
         .set("skipEmptyRows", skips_empty_rows)
@@ -84,31 +93,52 @@ std::string input_format::to_json() const {
   return description.to_string();
 }
 
-std::string describe_source(const std::vector<input_file>& files) {
+uint64_t listed_source::total_bytes() const {
+  uint64_t total = 0;
+  for (const input_file& file : files)
+    total += file.size_bytes;
+  return total;
+}
+
+listed_source listed_source::parse(std::string_view text) {
+  const json description = json::parse(text, "The input source");
+  listed_source source;
+  if (description.text_or("type", "") == "inline") {
+    const std::string& data = description.at("data").text();
+    source.files.push_back({.path = "inline data", .size_bytes = data.size(), .inline_data = data});
+    return source;
+  }
+  source.path_columns = description.texts_of("pathColumns");
+  const json::array& details = description.at("details").elements();
+  for (std::string& path : description.texts_of("files")) {
+    const json& detail = details.at(source.files.size());
+    source.files.push_back({.path = std::move(path),
+                            .size_bytes = static_cast<uint64_t>(detail.at("bytes").integer()),
+                            .folders = detail.texts_of("folders")});
+  }
+  return source;
+}
+
+std::string listed_source::to_json() const {
   json description;
   if (files.size() == 1 && files.front().inline_data)
     return description.set("type", "inline").set("data", *files.front().inline_data).to_string();
   json::array paths;
-  json::array sizes;
+  json::array details;
   for (const input_file& each : files) {
     paths.emplace_back(each.path);
-    sizes.emplace_back(each.size_bytes);
+    details.emplace_back().set("bytes", each.size_bytes).set("folders", array_of(each.folders));
   }
-  return description.set("type", "local").set("files", paths).set("sizes", sizes).to_string();
+  return description.set("type", "local")
+      .set("files", std::move(paths))
+      .set("details", std::move(details))
+      .set("pathColumns", array_of(path_columns))
+      .to_string();
 }
 
-std::vector<input_file> files_of_source(std::string_view described) {
-  const json description = json::parse(described, "The input source");
-  std::vector<input_file> files;
-  if (description.text_or("type", "") == "inline") {
-    const std::string& data = description.at("data").text();
-    files.push_back({.path = "inline data", .size_bytes = data.size(), .inline_data = data});
-    return files;
-  }
-  const json::array& sizes = description.at("sizes").elements();
-  for (std::string& path : description.texts_of("files"))
-    files.push_back({std::move(path), static_cast<uint64_t>(sizes.at(files.size()).integer())});
-  return files;
+std::string excerpt(std::string_view text) {
+  constexpr size_t max_bytes = 80;
+  return as_valid_utf8(text.substr(0, max_bytes)) + (text.size() > max_bytes ? "..." : "");
 }
 
 query_error unreadable_input(std::string_view path, std::string_view place, std::string_view reason) {

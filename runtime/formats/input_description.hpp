@@ -10,14 +10,14 @@
 
 namespace volley {
 
-enum class format_kind : uint8_t { delimited, json };
+enum class format_kind : uint8_t { delimited, json, parquet };
 
 /// Druid's `inputFormat`.
 struct input_format {
   format_kind kind = format_kind::delimited;
   std::string encoding; ///< Empty for UTF-8, or whatever a byte order mark names.
 
-  // The rest is for delimited text.
+  // For delimited text.
   std::string delimiter = ",";
   bool has_quotes = true;           ///< CSV has, TSV has not.
   std::string list_delimiter;       ///< Empty if no field is a list.
@@ -26,6 +26,9 @@ struct input_format {
   bool trims_spaces = false;
   bool skips_empty_rows = false;
   bool has_decimal_commas = false;
+
+  /// For Parquet: the columns that are lists in some file.
+  std::vector<std::string> list_columns;
 
   static input_format parse(std::string_view text);
   std::string to_json() const;
@@ -36,13 +39,24 @@ struct input_file {
   std::string path;
   uint64_t size_bytes = 0;
   std::optional<std::string> inline_data;
+  std::vector<std::string> folders; ///< Between the folder that the query named and the file.
 };
 
-/// An `inputSource` that lists the files with their sizes, so that all workers divide them alike.
-std::string describe_source(const std::vector<input_file>& files);
-std::vector<input_file> files_of_source(std::string_view described);
+/// Druid's `inputSource`, with the files listed and measured so that all workers divide them alike.
+struct listed_source {
+  std::vector<input_file> files;
+  std::vector<std::string> path_columns; ///< The names that stand for a part of each row's path.
+
+  uint64_t total_bytes() const;
+
+  static listed_source parse(std::string_view text);
+  std::string to_json() const;
+};
 
 /// The error for input that is damaged or does not match its description.
 query_error unreadable_input(std::string_view path, std::string_view place, std::string_view reason);
+
+/// The start of some text, fit for a message.
+std::string excerpt(std::string_view text);
 
 } // namespace volley

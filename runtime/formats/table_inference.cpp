@@ -4,6 +4,8 @@
 #include "runtime/formats/delimited_text.hpp"
 #include "runtime/formats/file_listing.hpp"
 #include "runtime/formats/format_detection.hpp"
+#include "runtime/formats/parquet/table_schema.hpp"
+#include "runtime/formats/path_columns.hpp"
 
 #include <sys/stat.h>
 
@@ -13,13 +15,6 @@
 
 namespace volley {
 namespace {
-
-uint64_t total_bytes_of(const std::vector<input_file>& files) {
-  uint64_t total = 0;
-  for (const input_file& file : files)
-    total += file.size_bytes;
-  return total;
-}
 
 table_survey survey_blocks(block_dealer& blocks) {
   const auto parser = make_block_parser(blocks.format(), {}, false);
@@ -49,20 +44,18 @@ table_survey survey_all(block_dealer& blocks, uint64_t total_bytes) {
   return survey;
 }
 
-inferred_table infer_text(const std::vector<input_file>& files, input_format format) {
-  const uint64_t total_bytes = total_bytes_of(files);
+inferred_table infer_text(const listed_source& source, input_format format) {
+  const std::vector<input_file>& files = source.files;
   block_dealer blocks{files, format, {}};
-  const table_survey survey = survey_all(blocks, total_bytes);
+  const table_survey survey = survey_all(blocks, source.total_bytes());
   const auto columns = survey.columns();
   const bool is_delimited = format.kind == format_kind::delimited;
-  format.has_decimal_commas =
+  format.has_decimal_commas |=
       is_delimited && format.delimiter != "," &&
       std::ranges::any_of(columns, [](const auto& column) { return column.second.needs_decimal_commas(); });
 
-  inferred_table table{.input = {.input_source = describe_source(files),
-                                 .input_format = format.to_json(),
-                                 .total_bytes = total_bytes,
-                                 .estimated_rows = static_cast<double>(survey.rows())}};
+  inferred_table table{
+      .input = {.input_format = format.to_json(), .estimated_rows = static_cast<double>(survey.rows())}};
   for (size_t position = 0; position < columns.size(); ++position) {
     const auto& [name, evidence] = columns[position];
     // A column with neither a name nor a value is left by a spreadsheet or a trailing separator.
@@ -77,11 +70,20 @@ inferred_table infer_text(const std::vector<input_file>& files, input_format for
   return table;
 }
 
+inferred_table infer_parquet(const listed_source& source, input_format format) {
+  parquet::table_schema schema = parquet::read_table_schema(source.files);
+  format.list_columns = schema.list_columns;
+  return {.input = {.input_format = format.to_json(), .estimated_rows = static_cast<double>(schema.rows)},
+          .columns = parquet::settle_types(schema, source.files)};
+}
+
 /// Changes whenever one of the files does. Empty for a file so new that a change might not move its clock.
-std::string fingerprint_of(const std::vector<input_file>& files, std::string_view list_delimiter) {
+std::string fingerprint_of(const listed_source& source, const input_format& format) {
   constexpr std::time_t settling_seconds = 2;
-  std::string fingerprint = describe_source(files) + std::string{list_delimiter};
-  for (const input_file& file : files) {
+  if (source.files.front().inline_data)
+    return {};
+  std::string fingerprint = source.to_json() + format.to_json();
+  for (const input_file& file : source.files) {
     struct stat status = {};
     if (::stat(file.path.c_str(), &status) != 0 ||
         status.st_ctim.tv_sec + settling_seconds > std::time(nullptr))
@@ -118,18 +120,37 @@ private:
   std::vector<entry> entries_;
 };
 
+inferred_table infer(const listed_source& source, const input_format& format) {
+  static inference_cache cache;
+  std::string fingerprint = fingerprint_of(source, format);
+  if (auto known = cache.find(fingerprint))
+    return std::move(*known);
+  inferred_table table =
+      format.kind == format_kind::parquet ? infer_parquet(source, format) : infer_text(source, format);
+  table.input.total_bytes = source.total_bytes();
+  if (!fingerprint.empty())
+    cache.add(std::move(fingerprint), table);
+  return table;
+}
+
 } // namespace
 
 inferred_table infer_table(std::span<const std::string> paths, const file_access& access,
-                           std::string_view list_delimiter) {
-  static inference_cache cache;
-  const std::vector<input_file> files = list_paths(paths, access);
-  std::string fingerprint = fingerprint_of(files, list_delimiter);
-  if (auto known = cache.find(fingerprint))
-    return std::move(*known);
-  inferred_table table = infer_text(files, detect_format(files, list_delimiter));
-  if (!fingerprint.empty())
-    cache.add(std::move(fingerprint), table);
+                           std::string_view list_delimiter, const format_hints& hints) {
+  listed_source source{.files = list_paths(paths, access)};
+  inferred_table table = infer(source, detect_format(source.files, list_delimiter, hints));
+  add_path_columns(table, source);
+  table.input.input_source = source.to_json();
+  return table;
+}
+
+inferred_table infer_columns(const external_input& input) {
+  const auto source = listed_source::parse(input.input_source);
+  inferred_table table = infer(source, input_format::parse(input.input_format));
+  for (const std::string& name : source.path_columns)
+    if (std::ranges::find(table.columns, name, &field::name) == table.columns.end())
+      table.columns.push_back({name, type_kind::text});
+  table.input.input_source = input.input_source;
   return table;
 }
 

@@ -13,26 +13,13 @@ namespace {
 constexpr size_t max_record_mebibytes = 64;
 constexpr std::string_view json_spaces = " \t\r\n";
 
-/// The size of the first `count` lines, if the text surely holds them.
-std::optional<size_t> size_of_lines(std::string_view text, size_t count) {
-  size_t size = 0;
-  for (size_t line = 0; line < count; ++line) {
-    const size_t end = text.find_first_of("\r\n", size);
-    if (end == std::string_view::npos || text.substr(end) == "\r")
-      return std::nullopt;
-    size = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
-  }
-  return size;
-}
-
 } // namespace
 
-/// Cuts one file into blocks, and gives those that begin from `first_byte` up to `end_byte`.
+/// Cuts one file into blocks, and gives those that begin in one share of it.
 class block_cutter {
 public:
-  block_cutter(const input_file& file, const input_format& format, uint64_t first_byte, uint64_t end_byte,
-               size_t block_bytes)
-      : file_{file}, format_{format}, first_byte_{first_byte}, end_byte_{end_byte},
+  block_cutter(const file_share& share, const input_format& format, size_t block_bytes)
+      : file_{*share.file}, format_{format}, first_byte_{share.first_byte}, end_byte_{share.end_byte},
         block_bytes_{block_bytes} {}
 
   bool is_done() const { return is_done_; }
@@ -185,23 +172,8 @@ private:
 
 block_dealer::block_dealer(std::vector<input_file> files, input_format format, const read_options& options)
     : files_{std::move(files)}, format_{std::move(format)} {
-  // An empty file counts as one byte, so that it too has an owner.
-  const auto weight_of = [](const input_file& file) { return std::max<uint64_t>(file.size_bytes, 1); };
-  uint64_t total = 0;
-  for (const input_file& file : files_)
-    total += weight_of(file);
-  const uint64_t share_start = total * options.worker_index / options.worker_count;
-  const uint64_t share_end = total * (options.worker_index + 1) / options.worker_count;
-
-  uint64_t file_start = 0;
-  for (const input_file& file : files_) {
-    const uint64_t file_end = file_start + weight_of(file);
-    if (std::max(share_start, file_start) < std::min(share_end, file_end))
-      cutters_.push_back(std::make_shared<block_cutter>(
-          file, format_, std::max(share_start, file_start) - file_start,
-          share_end < file_end ? share_end - file_start : UINT64_MAX, options.block_bytes));
-    file_start = file_end;
-  }
+  for (const file_share& share : share_of(files_, options))
+    cutters_.push_back(std::make_shared<block_cutter>(share, format_, options.block_bytes));
 }
 
 block_dealer::~block_dealer() = default;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/formats/external_input.hpp"
-#include "runtime/formats/input_description.hpp"
+#include "runtime/formats/format_scan.hpp"
 #include "runtime/memory/buffer.hpp"
 
 #include <mutex>
@@ -27,8 +26,8 @@ class block_cutter;
 /// Deals out one worker's share of some text files, block by block, to any number of threads.
 ///
 /// Only what came before tells whether a line break ends a record, so each file is cut in order, by one
-/// thread at a time; that is cheap next to parsing, which runs in parallel. The workers divide the bytes of
-/// all files evenly. Each cuts a shared file from its start, and keeps the blocks that begin in its range.
+/// thread at a time; that is cheap next to parsing, which runs in parallel. Each worker cuts a shared file
+/// from its start, and keeps the blocks that begin in its share.
 class block_dealer {
 public:
   /// Remembers which file a thread is working on.

@@ -2,35 +2,34 @@
 
 #include "runtime/formats/block_parser.hpp"
 #include "runtime/formats/text_stream.hpp"
-
-#include <atomic>
+#include "runtime/text/unicode.hpp"
 
 namespace volley {
 namespace {
 
 /// The column, from 1, that follows `text`.
 size_t column_after(std::string_view text) {
-  const auto starts_character = [](char byte) { return (static_cast<unsigned char>(byte) >> 6U) != 2; };
-  return 1 + std::ranges::count_if(text.substr(text.find_last_of("\r\n") + 1), starts_character);
+  const std::string_view line = text.substr(text.find_last_of("\r\n") + 1);
+  return 1 + line.size() - std::ranges::count_if(line, is_continuation_byte);
 }
 
-class text_scan final : public external_scan {
+class text_scan final : public format_scan {
 public:
   text_scan(std::vector<input_file> files, input_format format, std::vector<field> columns,
             const read_options& options)
       : blocks_{std::move(files), std::move(format), options}, columns_{std::move(columns)},
-        options_{options} {}
+        removes_null_bytes_{options.remove_null_bytes}, bad_rows_{options.max_parse_exceptions} {}
 
-  std::unique_ptr<external_reader> make_reader() override { return std::make_unique<reader>(*this); }
+  std::unique_ptr<format_reader> make_reader() override { return std::make_unique<reader>(*this); }
 
 private:
-  class reader final : public external_reader {
+  class reader final : public format_reader {
   public:
     explicit reader(text_scan& scan)
         : scan_{scan},
-          parser_{make_block_parser(scan.blocks_.format(), scan.columns_, scan.options_.remove_null_bytes)} {}
+          parser_{make_block_parser(scan.blocks_.format(), scan.columns_, scan.removes_null_bytes_)} {}
 
-    std::optional<batch> next() override {
+    std::optional<file_rows> next() override {
       std::vector<row_fault> faults;
       std::optional<batch> rows = parser_->next(faults);
       if (!rows) {
@@ -42,8 +41,8 @@ private:
         }
       }
       if (!rows)
-        return scan_.no_rows();
-      return faults.empty() ? std::move(*rows) : without_bad_rows(*rows, faults);
+        return file_rows{};
+      return file_rows{faults.empty() ? std::move(*rows) : without_bad_rows(*rows, faults), block_.file};
     }
 
   private:
@@ -64,43 +63,30 @@ private:
     text_block block_;
   };
 
-  batch no_rows() const {
-    batch rows;
-    std::vector<bad_value> none;
-    for (const field& each : columns_) {
-      raw_column raw;
-      rows.columns.push_back(convert_column(raw, each.type, {}, none));
-    }
-    return rows;
-  }
-
   /// Throws once there are more than may be skipped.
   void count_bad_row(const row_fault& fault, const text_block& block) {
-    const int64_t limit = options_.max_parse_exceptions;
-    if (fault.can_be_skipped && (limit < 0 || ++bad_rows_ <= limit))
+    if (fault.can_be_skipped && bad_rows_.take_one())
       return;
     const std::string_view before = text_of(block.text).substr(0, fault.position);
     const uint64_t line = line_after(*block.file, blocks_.format().encoding, block.offset, before);
     const std::string column = fault.column.empty() ? std::to_string(column_after(before)) : fault.column;
     query_error error =
         unreadable_input(block.file->path, fmt::format("line [{}], column [{}]", line, column), fault.reason);
-    if (fault.can_be_skipped && limit > 0)
-      error.hint("More than [{}] rows are bad, which is all that maxParseExceptions allows.", limit);
-    else if (fault.can_be_skipped)
-      error.hint("To skip bad rows, set maxParseExceptions.");
+    if (fault.can_be_skipped)
+      bad_rows_.refuse(std::move(error));
     throw query_error{error};
   }
 
   block_dealer blocks_;
   std::vector<field> columns_;
-  read_options options_;
-  std::atomic<int64_t> bad_rows_ = 0;
+  bool removes_null_bytes_;
+  bad_row_allowance bad_rows_;
 };
 
 } // namespace
 
-std::unique_ptr<external_scan> open_text_scan(std::vector<input_file> files, input_format format,
-                                              std::vector<field> columns, const read_options& options) {
+std::unique_ptr<format_scan> open_text_scan(std::vector<input_file> files, input_format format,
+                                            std::vector<field> columns, const read_options& options) {
   return std::make_unique<text_scan>(std::move(files), std::move(format), std::move(columns), options);
 }
 

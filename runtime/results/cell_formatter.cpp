@@ -4,10 +4,9 @@
 #include "runtime/formats/padded_text.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
+#include "runtime/text/base64.hpp"
 #include "runtime/text/numbers.hpp"
 #include "runtime/time/iso8601.hpp"
-
-#include <boost/beast/core/detail/base64.hpp>
 
 #include <array>
 #include <cmath>
@@ -227,12 +226,9 @@ public:
   binary_formatter(quoting style, bool inner_quotes) : cells_{style}, inner_quotes_{inner_quotes} {}
 
   cell_span format(const column& values) override {
-    namespace base64 = boost::beast::detail::base64;
     cells_.start(values.size());
     for (size_t row = 0; row < values.size(); ++row) {
-      const std::string_view bytes = values.text(row);
-      std::string text(base64::encoded_size(bytes.size()), '\0');
-      base64::encode(text.data(), bytes.data(), bytes.size());
+      const std::string text = to_base64(values.text(row));
       cells_.set_text(row, inner_quotes_ ? '"' + text + '"' : text);
     }
     return cells_.finish(values.nulls());
@@ -319,6 +315,39 @@ private:
   std::vector<member> members_;
 };
 
+/// Respells the cells of CSV that a reader would take for something other than their text.
+class text_guard final : public cell_formatter {
+public:
+  text_guard(formatter_pointer inner, const cell_style& style)
+      : inner_{std::move(inner)}, quotes_empty_text_{style.quotes_empty_text},
+        escapes_formulas_{style.escapes_formulas} {}
+
+  cell_span format(const column& values) override {
+    arena_.clear();
+    cells_.clear();
+    cells_.append(inner_->format(values));
+    for (size_t row = 0; row < cells_.size(); ++row) {
+      std::string_view& cell = cells_[row];
+      const size_t start = cell.starts_with('"') ? 1 : 0;
+      if (quotes_empty_text_ && cell.empty() && !values.is_null(row))
+        cell = arena_.keep("\"\"");
+      else if (escapes_formulas_ && !cell.empty() &&
+               formula_starts.find(cell[start]) != std::string_view::npos)
+        cell = arena_.keep(std::string{cell}.insert(start, "'"));
+    }
+    return cells_.span();
+  }
+
+private:
+  static constexpr std::string_view formula_starts = "=+-@\t\r";
+
+  formatter_pointer inner_;
+  bool quotes_empty_text_;
+  bool escapes_formulas_;
+  buffer<std::string_view> cells_;
+  text_arena arena_;
+};
+
 formatter_pointer make_reals(type_kind kind, quoting style) {
   return make_numbers<double>(style, [kind, style](char* output, double real) {
     return print_in_quotes_if(style == quoting::json && !std::isfinite(real), output, [&](char* start) {
@@ -383,9 +412,7 @@ formatter_pointer make_nested(const data_type& type, const time_zone& zone) {
   return make_scalar(type, type.kind() == type_kind::json ? quoting::raw_json : quoting::json, zone);
 }
 
-} // namespace
-
-std::unique_ptr<cell_formatter> make_cell_formatter(const data_type& type, const cell_style& style) {
+formatter_pointer make_top_level(const data_type& type, const cell_style& style) {
   const quoting as_text = style.is_csv ? quoting::csv : quoting::json;
   if (type.is_multi_value())
     return std::make_unique<list_formatter>(as_text, make_nested(type.element(), style.zone),
@@ -394,6 +421,15 @@ std::unique_ptr<cell_formatter> make_cell_formatter(const data_type& type, const
     return make_container(type, style.is_csv || style.stringify_arrays ? as_text : quoting::raw_json,
                           style.zone);
   return make_scalar(type, as_text, style.zone);
+}
+
+} // namespace
+
+std::unique_ptr<cell_formatter> make_cell_formatter(const data_type& type, const cell_style& style) {
+  formatter_pointer cells = make_top_level(type, style);
+  if (style.is_csv && type.kind() == type_kind::text && (style.quotes_empty_text || style.escapes_formulas))
+    return std::make_unique<text_guard>(std::move(cells), style);
+  return cells;
 }
 
 } // namespace volley

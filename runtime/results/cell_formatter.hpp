@@ -12,6 +12,8 @@ namespace volley {
 struct cell_style {
   bool is_csv = false;
   bool stringify_arrays = true;
+  bool quotes_empty_text = false;
+  bool escapes_formulas = false;
   time_zone zone;
 };
 

@@ -24,7 +24,7 @@ std::string object_header(const result_options& options, result_format format, r
 
 /// In the formats without keys, header rows are ordinary rows of text.
 std::string header_rows(const result_options& options, result_headers headers) {
-  result_options as_text{.format = options.format};
+  result_options as_text{.format = options.format, .escapes_formulas = options.escapes_formulas};
   batch rows{.rows = size_t{1} + (headers.types ? 1 : 0) + (headers.sql_types ? 1 : 0)};
   for (const field& each : options.columns) {
     column_builder cells{data_type{type_kind::text}};

@@ -19,6 +19,8 @@ public:
     const result_format format = result_format::named(options.format);
     const cell_style style{.is_csv = format.is_csv,
                            .stringify_arrays = options.stringify_arrays,
+                           .quotes_empty_text = options.quotes_empty_text,
+                           .escapes_formulas = options.escapes_formulas,
                            .zone = time_zone::named(options.time_zone)};
     for (const field& each : options.columns) {
       const std::string separator = strands_.empty() ? format.row_opening() : ",";

@@ -13,6 +13,9 @@ struct result_options {
   std::vector<field> columns;
   std::string time_zone = "UTC";
   bool stringify_arrays = true;
+  // For CSV:
+  bool quotes_empty_text = false; ///< Tells it from NULL, which Druid's results do not.
+  bool escapes_formulas = false;  ///< Puts `'` before text that a spreadsheet would run.
 };
 
 /// Formats rows straight from columns. Each partition has its own, and the pieces that they write can follow
