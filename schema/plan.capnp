@@ -95,6 +95,7 @@ struct ExternalScan {
   columns @2 :List(C.Field);
   removeNullBytes @3 :Bool;
   maxParseExceptions @4 :Int64;
+  filters @5 :List(Expression);  # Over `columns`. They only skip files and row groups; a step filters the rest.
 }
 
 struct Values {
@@ -214,6 +215,7 @@ struct Output {
     result @6 :Result;
     segments @7 :SegmentOutput;
     none @8 :Void;
+    files @9 :FileOutput;
   }
 }
 
@@ -255,6 +257,7 @@ struct Result {
   timeZone @2 :Text;
   stringifyArrays @3 :Bool = true;
   ordered @4 :Bool;  # The source is `sorted`: read the partitions' frames run by run, in turn.
+  escapeFormulas @5 :Bool;
 }
 
 struct SegmentOutput {
@@ -263,4 +266,14 @@ struct SegmentOutput {
   columns @0 :List(C.Field);
   folder @1 :Text;             # Relative to deep storage; no other ingestion writes there.
   order @2 :List(SortKey);     # Within a segment.
+}
+
+struct FileOutput {
+  # Each partition writes its rows to files of its own.
+  columns @0 :List(C.Field);
+  folder @1 :Text;  # Absolute, and shared by all workers.
+  format @2 :UInt8; # An `export_format`.
+  timeZone @3 :Text;
+  rowsPerFile @4 :UInt64;
+  escapeFormulas @5 :Bool;
 }

@@ -29,12 +29,15 @@ logical_query as_result(query_binder& queries, binding::listed_table answer) {
 }
 
 logical_query bind_statement(query_binder& queries, const syntax::statement& written,
-                             const catalog_snapshot& catalog) {
+                             const planning_environment& environment) {
+  const catalog_snapshot& catalog = *environment.catalog;
   if (written.kind == statement_form::show_tables)
     return as_result(queries, binding::list_tables(catalog));
   if (written.kind == statement_form::drop_table)
     return binding::bind_drop(queries, written, catalog);
   const relation body = queries.bind_query(*written.body, nullptr);
+  if (!written.target.export_format.empty())
+    return binding::bind_export(queries, written.target, body, environment);
   if (written.kind == statement_form::ingestion)
     return binding::bind_ingestion(queries, written.target, body, catalog);
   if (written.kind == statement_form::query)
@@ -47,7 +50,7 @@ logical_query bind_statement(query_binder& queries, const syntax::statement& wri
 
 json describe_resources(std::set<std::string> tables, const std::optional<ingestion_target>& target) {
   if (target)
-    tables.insert(target->table);
+    tables.insert(target->exported ? "" : target->table);
   json resources = json::array{};
   for (const std::string& name : tables)
     resources.push_back(json::object{{"name", name.empty() ? "EXTERNAL" : name},
@@ -88,8 +91,8 @@ compiled_query compile_sql(const sql_request& request, const planning_environmen
   const query_settings settings = read_settings(context);
 
   query_binder queries{environment, settings, request.parameters};
-  compiled_query compiled = plan_query(bind_statement(queries, written, *environment.catalog), settings,
-                                       request.result_format, environment);
+  compiled_query compiled =
+      plan_query(bind_statement(queries, written, environment), settings, request.result_format, environment);
   if (!written.explain)
     return compiled;
   return plan_query(as_result(queries, explain(compiled, queries.tables_read())), settings,

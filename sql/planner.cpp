@@ -15,16 +15,20 @@ compiled_query plan_query(logical_query query, const query_settings& settings, s
     compiled.columns.push_back({name, outputs.back().type});
   }
   column_set needed = ids_of(outputs);
-  if (compiled.target) {
+  if (compiled.target && !compiled.target->exported) {
     needed.insert(compiled.target->clustered_by.begin(), compiled.target->clustered_by.end());
     query.root = without_order(query.root);
   }
 
   planning_context context{settings, environment.memory_bytes, query.ids};
   const plan root = optimize(selected(query.root, columns_in(query.root, needed)), context);
-  compiled.stages = compiled.target ? stage_splitter{context}.for_ingestion(root, outputs, *compiled.target,
-                                                                            environment.segment_folder)
-                                    : stage_splitter{context}.for_result(root, outputs, result_format);
+  if (!compiled.target)
+    compiled.stages = stage_splitter{context}.for_result(root, outputs, result_format);
+  else if (compiled.target->exported)
+    compiled.stages = stage_splitter{context}.for_export(root, outputs, *compiled.target->exported);
+  else
+    compiled.stages =
+        stage_splitter{context}.for_ingestion(root, outputs, *compiled.target, environment.segment_folder);
   return compiled;
 }
 

@@ -143,6 +143,8 @@ void read_language_settings(context_reader& reader, query_settings& settings) {
 void read_ingestion_settings(context_reader& reader, query_settings& settings) {
   reader.read_integer("maxParseExceptions", settings.max_parse_exceptions, -1);
   reader.read_integer("rowsPerSegment", settings.rows_per_segment, 1, most_segment_rows);
+  reader.read_integer("rowsPerPage", settings.rows_per_file, 1);
+  reader.read_boolean("escapeFormulas", settings.escape_formulas);
   reader.read_boolean("failOnEmptyInsert", settings.fail_on_empty_insert);
   reader.read_choice("arrayIngestMode", settings.arrays_as_multi_value, {{"array", false}, {"mvd", true}});
   reader.read_names("skipTypeVerification", settings.unverified_columns);

@@ -35,6 +35,8 @@ struct query_settings {
   std::optional<uint32_t> max_non_leaf_workers;       ///< `maxNonLeafWorkers`
   int64_t max_parse_exceptions = 0;                   ///< `maxParseExceptions`
   uint64_t rows_per_segment = 3'000'000;              ///< `rowsPerSegment`
+  std::optional<uint64_t> rows_per_file;              ///< `rowsPerPage`
+  bool escape_formulas = false;                       ///< `escapeFormulas`
   bool fail_on_empty_insert = false;                  ///< `failOnEmptyInsert`
   bool arrays_as_multi_value = false;                 ///< `arrayIngestMode`
   std::vector<std::string> unverified_columns;        ///< `skipTypeVerification`

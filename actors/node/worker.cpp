@@ -342,8 +342,11 @@ private:
 
   void settle_segments(open_query& closed) {
     const std::shared_ptr<const worker_query> known = closed.known;
-    const auto output = known->graph.plan().stage(known->graph.last_stage()).getOutput().getSegments();
-    const auto work = [storage = node_.storage, folder = std::string{view_of(output.getFolder())},
+    const auto output = known->graph.plan().stage(known->graph.last_stage()).getOutput();
+    if (!output.isSegments())
+      return confirm_closing(known->controller, known->id, known->worker_index);
+    const auto work = [storage = node_.storage,
+                       folder = std::string{view_of(output.getSegments().getFolder())},
                        is_kept = closed.closing == close_action::STORE] {
       is_kept ? storage->store(folder) : storage->abandon(folder);
     };

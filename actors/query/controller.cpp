@@ -32,6 +32,24 @@ query_handle handle_of(controller_actor controller) {
       std::make_shared<const query_handle::address>(query_handle::address{std::move(controller)})};
 }
 
+void conclude_export(catalog& tables, const publication& change, const compiled_query& compiled,
+                     const errand_outcome& error) {
+  const auto give_up = [&](const query_error& cause) {
+    discard_export(*compiled.target->exported);
+    tables.fail_task(change, cause);
+  };
+  if (error)
+    return give_up(*error);
+  try {
+    check_rows(change);
+    publish_export(*compiled.target->exported, compiled.columns);
+  } catch (...) {
+    give_up(current_error());
+    throw;
+  }
+  tables.publish(change);
+}
+
 /// The order in which a statement passes through them. A query leaves out those of a task.
 enum class phase : uint8_t {
   compiling,
@@ -70,6 +88,10 @@ public:
       return;
     if (attempt_ && is_lost_worker(error) && report_.result_rows == 0 && report_.retries < most_retries)
       return retry(error);
+    if (attempt_ && error.fault_name() == sample_misfit_fault && statement_->rests_on_samples()) {
+      statement_->distrust_samples();
+      return retry(error);
+    }
     report_.error = error;
     if (attempt_)
       attempt_->close();
@@ -150,9 +172,18 @@ private:
                                             }});
   }
 
+  /// While the result's columns may still change, the listener hears nothing.
   void announce() {
-    const compiled_query& compiled = statement_->compiled();
     phase_ = phase::running;
+    if (!statement_->rests_on_samples())
+      tell_of_start();
+    begin_attempt();
+  }
+
+  void tell_of_start() {
+    if (std::exchange(has_told_of_start_, true))
+      return;
+    const compiled_query& compiled = statement_->compiled();
     listener_->on_start(
         {.query_id = report_.query_id,
          .sql_query_id = report_.sql_query_id,
@@ -160,7 +191,6 @@ private:
          .settings = compiled.settings,
          .target_table = compiled.target ? std::optional{compiled.target->table} : std::nullopt,
          .handle = handle_of(controller_actor{self_})});
-    begin_attempt();
   }
 
   void begin_attempt() {
@@ -193,7 +223,7 @@ private:
     attempt_->close();
     attempt_.reset();
     phase_ = phase::running;
-    if (!report_.is_task)
+    if (!report_.is_task && !statement_->rests_on_samples())
       return;
     // The copy leaves this statement readable meanwhile.
     const auto next = std::make_shared<statement>(*statement_);
@@ -259,11 +289,13 @@ private:
 
   void deliver() {
     while (const std::optional<frame> next = attempt_->next_result()) {
+      tell_of_start();
       report_.result_rows += next->rows();
       listener_->on_rows(next->text(), next->rows());
     }
     if (!attempt_->is_complete())
       return;
+    tell_of_start();
     attempt_->close(true);
     if (report_.is_task)
       phase_ = phase::storing;
@@ -343,11 +375,16 @@ private:
     if (attempt_) {
       attempt_->describe(report_);
       change.segments = attempt_->segments();
+      change.rows_exported = attempt_->rows_exported();
     }
     change.rows_read = report_.source_rows;
     const uint64_t rows = change.rows();
-    const auto conclude = [tables = node_.tables, change = std::move(change), error = report_.error] {
-      error ? tables->fail_task(change, *error) : tables->publish(change);
+    const auto conclude = [tables = node_.tables, change = std::move(change), error = report_.error,
+                           task = statement_] {
+      if (task->compiled().target->exported)
+        conclude_export(*tables, change, task->compiled(), error);
+      else
+        error ? tables->fail_task(change, *error) : tables->publish(change);
     };
     self_->send(node_.catalog_actor, errand{conclude, [this, rows](const errand_outcome& failure) {
                                               report_.error = report_.error ? report_.error : failure;
@@ -394,6 +431,7 @@ private:
   bool keeps_broker_busy_ = false; ///< Others wait for the broker's slot.
   bool is_suspended_ = false;      ///< It has no slot, and wants none until the client reads.
   bool is_recompiling_ = false;
+  bool has_told_of_start_ = false;
 };
 
 } // namespace

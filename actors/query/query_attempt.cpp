@@ -119,7 +119,10 @@ void query_attempt::on_frame(schema::ChannelPlace::Reader place, const frame& co
   result_channels_.count_frame(place);
   if (ticket_.is_ingestion) {
     const shared_array<char> summary = content.text();
-    segments_.push_back(parse_segment_summary({summary.data(), summary.size()}));
+    if (graph_.plan().stage(graph_.last_stage()).getOutput().isFiles())
+      rows_exported_ += content.rows();
+    else
+      segments_.push_back(parse_segment_summary({summary.data(), summary.size()}));
     self_->send(writer, make_credit(graph_.result_edge(), 0, content.size_bytes()));
     return;
   }

@@ -37,6 +37,7 @@ public:
   void consume_result();
   /// What an ingestion has written.
   const std::vector<segment_summary>& segments() const { return segments_; }
+  uint64_t rows_exported() const { return rows_exported_; }
 
   bool has_all_slots() const { return slots_held_ == workers_.size(); }
   bool keeps_others_waiting() const { return !contended_workers_.empty(); }
@@ -88,6 +89,7 @@ private:
   result_queue results_;
   std::vector<partition_actor> result_writers_;
   std::vector<segment_summary> segments_;
+  uint64_t rows_exported_ = 0;
 };
 
 /// A plan's stages as they are before any has started.

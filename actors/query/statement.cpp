@@ -15,6 +15,28 @@ double rows_to_handle(const query_plan& plan) {
   return rows;
 }
 
+bool scans_sample(schema::Stage::Reader stage) {
+  return stage.getSource().isExternal() &&
+         is_sampled(stage.getSource().getExternal().getInputFormat().cStr());
+}
+
+/// Whether sampled files are scanned, and all to their end before the first row of the result exists.
+bool verifies_samples_first(const query_plan& plan) {
+  for (std::vector streaming{plan.stage_count() - 1}; !streaming.empty();) {
+    const uint32_t stage = streaming.front();
+    if (streaming.size() > 1 || scans_sample(plan.stage(stage)))
+      return false;
+    streaming.clear();
+    for (const stage_input& input : plan.inputs_of(stage))
+      if (input.mode == input_mode::streamed)
+        streaming.push_back(input.stage);
+  }
+  for (const auto stage : plan.root().getStages())
+    if (scans_sample(stage))
+      return true;
+  return false;
+}
+
 } // namespace
 
 /// A statement that names no table never touches the catalog.
@@ -46,10 +68,22 @@ statement::statement(sql_request request, statements allowed, const engine_optio
 }
 
 void statement::compile(uint64_t worker_memory_bytes, uint32_t attempt) {
-  compiled_ = compile_sql(request_, {.catalog = snapshot_.get(),
-                                     .files = options_.files,
-                                     .memory_bytes = worker_memory_bytes,
-                                     .segment_folder = fmt::format("{}/{}", segment_folder(), attempt)});
+  planning_environment environment{.catalog = snapshot_.get(),
+                                   .files = options_.files,
+                                   .memory_bytes = worker_memory_bytes,
+                                   .segment_folder = fmt::format("{}/{}", segment_folder(), attempt)};
+  rests_on_samples_ = false;
+  environment.files.took_sample = may_sample_ ? &rests_on_samples_ : nullptr;
+  try {
+    compiled_ = compile_sql(request_, environment);
+    may_sample_ = !rests_on_samples_ || (!is_task() && verifies_samples_first(compiled_.stages));
+  } catch (const query_error&) {
+    if (!rests_on_samples_)
+      throw;
+    distrust_samples(); // A later row may hold the column or the type that the query needs.
+  }
+  if (rests_on_samples_ && !may_sample_)
+    return compile(worker_memory_bytes, attempt);
   check_allowed();
   if (is_task())
     snapshot_->get();

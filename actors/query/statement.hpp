@@ -17,6 +17,11 @@ public:
   /// An ingestion compiles anew for each attempt, so that no two write to the same folder.
   void compile(uint64_t worker_memory_bytes, uint32_t attempt = 0);
 
+  /// Whether the columns of some file are known only from its first rows, and so may still change.
+  bool rests_on_samples() const { return rests_on_samples_; }
+  /// The next `compile` reads all rows to infer them.
+  void distrust_samples() { may_sample_ = false; }
+
   const std::string& text() const { return request_.text; }
   const compiled_query& compiled() const { return compiled_; }
   bool is_task() const { return compiled_.target.has_value(); }
@@ -40,6 +45,8 @@ private:
   const engine_options& options_;
   std::string unique_id_;
   bool names_timeout_;
+  bool may_sample_ = true;
+  bool rests_on_samples_ = false;
   std::shared_ptr<lazy_snapshot> snapshot_; ///< Held to the end, since the lease protects what it lists.
   compiled_query compiled_;
 };

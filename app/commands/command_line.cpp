@@ -51,7 +51,7 @@ struct arguments {
   load_options load;
   bool is_dry_run = false;
   listen_options listen;
-  std::vector<std::string> read_roots;
+  file_access files;
   std::string config_file;
 };
 
@@ -107,7 +107,9 @@ void add_sql_options(CLI::App& command, arguments& given) {
 
 void add_load_options(CLI::App& command, arguments& given) {
   load_options& load = given.load;
-  command.add_option("FILE", load.files, "CSV, TSV or JSON, plain or compressed")->type_name("")->required();
+  command.add_option("FILE", load.files, "CSV, TSV, JSON or Parquet: files, folders or patterns")
+      ->type_name("")
+      ->required();
   add_text(command, "--table", "NAME", load.table, "The table to create or add to")->required();
   command.add_flag("--replace", load.replaces, "Replace the table's rows instead of adding to them");
   add_text(command, "--time", "COLUMN", load.time_column,
@@ -117,6 +119,14 @@ void add_load_options(CLI::App& command, arguments& given) {
   command.add_flag("--no-time", load.ignores_time, "Use no column as __time")->excludes("--time");
   add_text(command, "--list-delimiter", "C", load.list_delimiter,
            "Split fields on it, into multi-value columns");
+  format_hints& hints = load.hints;
+  add_text(command, "--delimiter", "C", hints.delimiter, "What parts the fields (found if not given)");
+  command.add_flag("--header,!--no-header", hints.has_header, "Whether the first row names the columns");
+  command.add_option("--skip-lines", hints.skipped_lines, "Lines above the table")->type_name("N");
+  add_text(command, "--encoding", "NAME", hints.encoding, "Such as windows-1252 (UTF-8)");
+  add_text(command, "--decimal-mark", "C", hints.decimal_mark, ". or , where 1,234 could mean either");
+  add_text(command, "--date-order", "ORDER", hints.date_order,
+           "dmy or mdy, where 01/02/2024 could mean either");
   add_text(command, "--partition-by", "UNIT", load.partition_by,
            "hour, day, month, year or all (from the data)")
       ->transform(CLI::IsMember{{"HOUR", "DAY", "MONTH", "YEAR", "ALL"}, CLI::ignore_case}.description(""));
@@ -127,8 +137,10 @@ void add_load_options(CLI::App& command, arguments& given) {
 void add_serve_options(CLI::App& command, arguments& given) {
   command.add_option("--port", given.listen.port, "The HTTP port, or 0 for any that is free (8888)")
       ->type_name("N");
-  add_repeatable(command, "--read-root", "DIR", given.read_roots,
+  add_repeatable(command, "--read-root", "DIR", given.files.read_roots,
                  "A folder that queries may read; repeatable")
+      ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
+  add_text(command, "--export-root", "DIR", given.files.export_root, "The folder that queries may export to")
       ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
   add_engine_options(command, given.location.embedded);
   add_text(command, "--config", "FILE", given.config_file, "Druid's runtime properties")
@@ -144,13 +156,15 @@ void add_serve_options(CLI::App& command, arguments& given) {
 /// The arguments win over the file.
 server_config server_config_of(const CLI::App& command, const arguments& given) {
   server_config config{.engine = given.location.embedded, .listen = given.listen};
-  config.engine.files = {.read_roots = given.read_roots};
+  config.engine.files = given.files;
   if (given.config_file.empty())
     return config;
   std::ifstream input{given.config_file};
   if (!input)
     throw_system_error("read", given.config_file);
   apply_properties(std::string{std::istreambuf_iterator<char>{input}, {}}, given.config_file, config);
+  if (command.count("--export-root") > 0)
+    config.engine.files.export_root = given.files.export_root;
   if (command.count("--threads") > 0)
     config.engine.threads = given.location.embedded.threads;
   if (command.count("--port") > 0)

@@ -76,7 +76,7 @@ query_error reworded(const query_error& error, const load_plan& plan,
                       plan.columns[*plan.time_column].name);
   if (error.fault_name() == "CannotParseExternalData")
     return plain.hint(
-        "Types come from the first rows. To change one, edit the statement that --dry-run prints.");
+        "See --delimiter, --skip-lines and --encoding, or edit the statement that --dry-run prints.");
   return plain.hint("{}", error.hint_text());
 }
 
@@ -85,6 +85,8 @@ query_error reworded(const query_error& error, const load_plan& plan,
 exit_code run_load(const database_location& location, const load_options& options, bool is_dry_run) {
   const stopwatch timer;
   const load_plan plan = plan_load(options);
+  for (const std::string& note : plan.notes)
+    write_message(visible_text(note) + "\n");
   if (is_dry_run) {
     write_output(load_statement(plan, options, plan.files) + ";\n");
     return exit_code::success;

@@ -216,7 +216,8 @@ std::string time_expression(const field& column, const std::string& format) {
 } // namespace
 
 load_plan plan_load(const load_options& options) {
-  const inferred_table table = infer_table(options.files, {.unrestricted = true}, options.list_delimiter);
+  const inferred_table table =
+      infer_table(options.files, {.unrestricted = true}, options.list_delimiter, options.hints);
   if (table.columns.empty())
     throw query_error{error_category::invalid_input, "Found no columns in [{}].", options.files.front()};
   load_plan plan{.files = json::parse(table.input.input_source).texts_of("files"),
@@ -225,7 +226,8 @@ load_plan plan_load(const load_options& options) {
                  .estimated_rows = table.input.estimated_rows,
                  .columns = table.columns,
                  .time_column = choose_time_column(table, options),
-                 .partition_by = "ALL"};
+                 .partition_by = "ALL",
+                 .notes = table.notes};
   if (plan.time_column) {
     field& column = plan.columns[*plan.time_column];
     plan.time_format = choose_time_format(column, sample_of(table.input, column), options);

@@ -2,7 +2,7 @@
 
 #include "runtime/formats/external_input.hpp"
 
-/// What `volley load` makes of some files, from a look at their first rows.
+/// What `volley load` makes of some files.
 namespace volley {
 
 struct load_options {
@@ -14,6 +14,7 @@ struct load_options {
       time_format; ///< `iso`, `posix`, `millis`, `micro`, `nano` or a pattern; empty to tell from the values.
   bool ignores_time = false;
   std::string list_delimiter;
+  format_hints hints;
   std::string partition_by; ///< A unit of SQL's `PARTITIONED BY`, or empty to choose one.
 };
 
@@ -26,6 +27,7 @@ struct load_plan {
   std::optional<size_t> time_column;
   std::string time_format;
   std::string partition_by;
+  std::vector<std::string> notes;
 };
 
 load_plan plan_load(const load_options& options);

@@ -99,6 +99,8 @@ constexpr auto known_properties = std::to_array<known_property>({
      [](const property& entry, server_config& config) {
        config.listen.port = integer_of(entry, 0, UINT16_MAX);
      }},
+    {"druid.export.storage.baseDir",
+     [](const property& entry, server_config& config) { config.engine.files.export_root = entry.value; }},
 });
 
 void set_default(const property& entry, std::string_view prefix, query_context& context) {

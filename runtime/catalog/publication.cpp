@@ -137,7 +137,7 @@ private:
 } // namespace
 
 uint64_t publication::rows() const {
-  uint64_t total = 0;
+  uint64_t total = rows_exported;
   for (const segment_summary& segment : segments)
     total += segment.rows;
   return total;

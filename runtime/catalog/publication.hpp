@@ -19,6 +19,7 @@ struct publication {
   bool fail_if_empty = false;
   bool may_have_strays = false; ///< An earlier attempt may have left files, or may still be writing some.
   uint64_t rows_read = 0;
+  uint64_t rows_exported = 0; ///< By a task that changes no table.
 
   uint64_t rows() const;
 };

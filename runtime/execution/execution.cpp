@@ -85,6 +85,8 @@ sink_factory prepare_sink(stage_context& stage) {
     return prepare_sort(stage, output.getSort());
   case schema::Output::RESULT:
     return prepare_result(stage, output.getResult());
+  case schema::Output::FILES:
+    return prepare_files(stage, output.getFiles());
   case schema::Output::SEGMENTS:
     return prepare_segments(stage, output.getSegments());
   default:

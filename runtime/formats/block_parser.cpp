@@ -6,9 +6,8 @@ namespace volley {
 
 std::unique_ptr<block_parser> make_block_parser(const input_format& format, std::span<const field> columns,
                                                 bool removes_null_bytes) {
-  const conversion_options options{.removes_null_bytes = removes_null_bytes,
-                                   .has_decimal_commas = format.has_decimal_commas};
-  return format.kind == format_kind::json ? make_json_parser(columns, options)
+  const conversion_options options{.removes_null_bytes = removes_null_bytes, .spelling = format.spelling};
+  return format.kind == format_kind::json ? make_json_parser(format, columns, options)
                                           : make_delimited_parser(format, columns, options);
 }
 

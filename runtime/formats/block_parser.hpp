@@ -35,7 +35,7 @@ public:
 std::unique_ptr<block_parser> make_delimited_parser(const input_format& format,
                                                     std::span<const field> columns,
                                                     const conversion_options& options);
-std::unique_ptr<block_parser> make_json_parser(std::span<const field> columns,
+std::unique_ptr<block_parser> make_json_parser(const input_format& format, std::span<const field> columns,
                                                const conversion_options& options);
 std::unique_ptr<block_parser> make_block_parser(const input_format& format, std::span<const field> columns,
                                                 bool removes_null_bytes);

@@ -1,6 +1,7 @@
 #include "runtime/formats/block_parser.hpp"
 
 #include "runtime/formats/delimited_text.hpp"
+#include "runtime/formats/sample_check.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 
@@ -68,7 +69,7 @@ public:
   delimited_parser(const input_format& format, std::span<const field> columns,
                    const conversion_options& options)
       : format_{format}, columns_{columns}, options_{options}, text_{format}, lists_{format.list_delimiter},
-        sources_(columns.size()) {}
+        sample_{format, columns}, sources_(columns.size()) {}
 
   void start(text_block& block) override {
     block_ = &block;
@@ -88,11 +89,12 @@ public:
     rows.columns.reserve(columns_.size());
     for (size_t index = 0; index < columns_.size(); ++index) {
       bad_values_.clear();
-      rows.columns.push_back(convert(columns_[index].type, sources_[index]));
+      rows.columns.push_back(convert(columns_[index].type, sources_[index], sample_.evidence_of(index)));
       for (const bad_value& bad : bad_values_)
         faults.push_back(
             fault_of(bad, columns_[index], *block_, text_.index().starts[first_fields_[bad.row]]));
     }
+    sample_.check_types();
     return rows;
   }
 
@@ -118,6 +120,8 @@ private:
 
   void match_columns() {
     preamble_ = block_->preamble;
+    for (const std::string& name : names())
+      sample_.check_name(name);
     bool any_found = false;
     for (size_t index = 0; index < columns_.size(); ++index) {
       const std::string_view name = without_spaces(columns_[index].name);
@@ -145,7 +149,7 @@ private:
     for (; next_line_ < index.line_count() && first_fields_.size() < batch_rows; ++next_line_) {
       const size_t count = text_.field_count(next_line_);
       const bool is_empty = index.line_start(next_line_ + 1) - index.line_start(next_line_) == count;
-      if (is_empty && (count == 1 || format_.skips_empty_rows))
+      if ((is_empty && (count == 1 || format_.skips_empty_rows)) || is_comment(next_line_))
         continue;
       if ((is_sound && count == width) || accepts_odd_line(next_line_, faults))
         first_fields_.push_back(index.lines[next_line_]);
@@ -156,11 +160,15 @@ private:
     return true;
   }
 
+  bool is_comment(size_t line) const {
+    return format_.comment_mark != 0 && block_->text[text_.index().line_start(line)] == format_.comment_mark;
+  }
+
   bool accepts_odd_line(size_t line, std::vector<row_fault>& faults) const {
     if (text_.field_count(line) == 1 && names().size() > 1 && text_.is_blank(text_.index().lines[line]))
       return false;
     std::optional<row_fault> fault = find_damage(line);
-    if (!fault)
+    if (!fault && format_.fields_column.empty())
       fault = find_wrong_width(line);
     if (fault)
       faults.push_back(std::move(*fault));
@@ -222,11 +230,37 @@ private:
       std::ranges::fill(raw_.values, null_field);
     else
       text_.gather(first_fields_.span(), position, raw_.values.data(), arena_);
+    fill_empty();
   }
 
-  column convert(const data_type& type, column_source& source) {
+  void gather_all_fields() {
+    arena_.clear();
+    raw_.start_lists();
+    const uint32_t* line = text_.index().lines.data();
+    for (const uint32_t first : first_fields_) {
+      line = *line == first ? line : std::lower_bound(line, text_.index().lines.end(), first);
+      ++line;
+      for (uint32_t field = first; field < *line; ++field)
+        raw_.values.push_back(text_.value(field, arena_));
+      raw_.close_list(false);
+    }
+    fill_empty();
+  }
+
+  void fill_empty() {
+    if (format_.fills_empty)
+      std::ranges::replace_if(raw_.values, is_null_field, text_of(block_->text).substr(0, 0));
+  }
+
+  column convert(const data_type& type, column_source& source, type_evidence* evidence) {
+    if (!format_.fields_column.empty() && source.position != nowhere && type.kind() == type_kind::list) {
+      gather_all_fields();
+      return convert_column(raw_, type, options_, bad_values_);
+    }
     const bool may_split = may_hold_lists_ && type.physical_layout() == layout::lists;
     gather(source.position);
+    if (evidence != nullptr)
+      evidence->add_fields(raw_.values.span());
     if (may_split && type.is_multi_value() && !source.has_held_lists) {
       // Most text columns never hold a list, and one search of the converted bytes shows that.
       column singles = convert_column(raw_, type, options_, bad_values_);
@@ -258,7 +292,7 @@ private:
 
   void survey_column(size_t position, type_evidence& evidence) {
     const bool seeks_lists = may_hold_lists_ && !evidence.has(type_evidence::list);
-    if (evidence.has(type_evidence::text) && !seeks_lists)
+    if (evidence.is_settled() && !seeks_lists)
       return;
     gather(position);
     evidence.add_fields(raw_.values.span());
@@ -275,6 +309,7 @@ private:
   conversion_options options_;
   delimited_text text_;
   list_splitter lists_;
+  sample_check sample_;
 
   std::shared_ptr<const file_preamble> preamble_;
   std::vector<column_source> sources_;

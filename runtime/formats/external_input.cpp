@@ -15,23 +15,6 @@
 namespace volley {
 namespace {
 
-/// From the lines at the start of the largest file.
-double estimate_rows(const listed_source& source, const input_format& format) {
-  constexpr double usual_compression = 6;
-  constexpr double longest_usual_row_bytes = 1000;
-  const input_file& largest = *std::ranges::max_element(source.files, {}, &input_file::size_bytes);
-  const text_sample sample = sample_text(largest, format.encoding);
-  if (sample.text.empty())
-    return 0;
-  const auto sample_bytes = static_cast<double>(sample.text.size());
-  const double sample_rows = std::max(1.0 + static_cast<double>(std::ranges::count(sample.text, '\n')),
-                                      sample_bytes / longest_usual_row_bytes);
-  const double sampled_file_bytes = sample.is_whole
-                                        ? static_cast<double>(largest.size_bytes)
-                                        : sample_bytes / (sample.is_plain ? 1 : usual_compression);
-  return sample_rows * static_cast<double>(source.total_bytes()) / sampled_file_bytes;
-}
-
 void check_readable(const data_type& type) {
   if (!is_readable_from_text(type))
     throw query_error{error_category::invalid_input, "Type [{}] cannot be read from a file.", type.sql_name()}
@@ -142,6 +125,10 @@ external_input resolve_input(std::string_view input_source, std::string_view inp
   }
   input.input_format = format.to_json();
   return input;
+}
+
+bool is_sampled(std::string_view input_format) {
+  return !input_format::parse(input_format).sampled_kinds.empty();
 }
 
 data_type type_as_read(const external_input& input, const data_type& declared, std::string_view name) {

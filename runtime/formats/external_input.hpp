@@ -15,6 +15,9 @@ struct file_access {
   bool unrestricted = false; ///< For embedded commands, which read whatever their user can.
   std::vector<std::string> read_roots;
   std::string export_root; ///< The folder under which results may be written; empty if there is none.
+  /// If given, the columns of large text files may be inferred from their first rows, which sets it to true.
+  /// See `is_sampled`.
+  bool* took_sample = nullptr;
 };
 
 /// A checked description of some input, complete enough for any worker to read it.
@@ -36,6 +39,8 @@ struct inferred_table {
   std::vector<field> folder_columns;
   /// `filename`, `suffix`, `filepath` and `fqn`, which a query gets only by naming them.
   std::vector<field> file_columns;
+  /// For the user: why columns that look like numbers or times are text.
+  std::vector<std::string> notes;
 };
 
 /// What a user says of some text files. Whatever is left unset is detected.
@@ -44,6 +49,8 @@ struct format_hints {
   std::string delimiter;
   std::optional<bool> has_header;
   std::optional<size_t> skipped_lines;
+  std::string decimal_mark; ///< `.` or `,`.
+  std::string date_order;   ///< `dmy` or `mdy`.
 };
 
 /// Finds the format, the header and the types of files that are named without them. If `list_delimiter` is
@@ -51,8 +58,17 @@ struct format_hints {
 inferred_table infer_table(std::span<const std::string> paths, const file_access& access,
                            std::string_view list_delimiter = {}, const format_hints& hints = {});
 
+/// The same, where `format_for` gives the `inputFormat` for the path of the first file.
+inferred_table infer_table_as(std::span<const std::string> paths, const file_access& access,
+                              const std::function<std::string(std::string_view path)>& format_for);
+
 /// Finds the columns and types of an input whose format is known.
 inferred_table infer_columns(const external_input& input);
+
+/// Whether the columns of an input come from a sample. A scan of it fails with the `sample_misfit_fault` at
+/// the first row that would have changed them; then infer them again from every row, and start over.
+bool is_sampled(std::string_view input_format);
+inline constexpr const char* sample_misfit_fault = "SampleMisfit";
 
 /// The type in which a column declared as `declared` is read: VARCHAR is multi-value where the format can
 /// hold lists. With the column's `name`, a format that has a schema can rule that out.

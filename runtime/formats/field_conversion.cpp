@@ -6,8 +6,6 @@
 #include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
 
-#include <strings.h>
-
 #include <cmath>
 #include <limits>
 
@@ -16,17 +14,7 @@ namespace {
 
 using field_span = std::span<const std::string_view>;
 
-bool equals_in_any_case(std::string_view text, std::string_view word) {
-  return text.size() == word.size() && ::strncasecmp(text.data(), word.data(), word.size()) == 0;
-}
-
-std::optional<double> read_real(std::string_view text, const conversion_options& options) {
-  std::string with_point;
-  if (options.has_decimal_commas) {
-    with_point = text;
-    std::ranges::replace(with_point, ',', '.');
-    text = with_point;
-  }
+std::optional<double> read_plain_real(std::string_view text) {
   if (const auto real = parse_real(text); real && std::isfinite(*real))
     return real;
   if (const auto truth = read_boolean(text))
@@ -35,22 +23,35 @@ std::optional<double> read_real(std::string_view text, const conversion_options&
 }
 
 /// Also `12.0` and `1.2e3`, but never a rounded value.
-std::optional<int64_t> read_integer(std::string_view text, const conversion_options& options) {
+std::optional<int64_t> read_plain_integer(std::string_view text) {
   constexpr double surely_exact = 1e15;
   if (const auto integer = parse_integer(text))
     return integer;
   const size_t point = text.find_last_not_of('0');
-  if (point != std::string_view::npos && text[point] == (options.has_decimal_commas ? ',' : '.'))
+  if (point != std::string_view::npos && text[point] == '.')
     return parse_integer(text.substr(0, point));
   if (const auto truth = read_boolean(text))
     return *truth ? 1 : 0;
   if (text.find_first_of("eE") == std::string_view::npos)
     return std::nullopt;
-  const auto real = read_real(text, options);
+  const auto real = read_plain_real(text);
   if (!real || std::abs(*real) > surely_exact || std::trunc(*real) != *real)
     return std::nullopt;
   return static_cast<int64_t>(*real);
 }
+
+template <class Number, std::optional<Number> (*read_plain)(std::string_view)>
+std::optional<Number> read_number(std::string_view text, const conversion_options& options) {
+  const notation& spelling = options.spelling;
+  if (spelling.decimals != decimal_mark::comma)
+    if (const std::optional<Number> number = read_plain(text); number || !spelling.is_local)
+      return number;
+  const std::optional<std::string> plain = as_plain_number(text, spelling.decimals);
+  return plain ? read_plain(*plain) : std::nullopt;
+}
+
+constexpr auto read_integer = read_number<int64_t, read_plain_integer>;
+constexpr auto read_real = read_number<double, read_plain_real>;
 
 std::optional<int64_t> read_truth(std::string_view text, const conversion_options& options) {
   const auto number = read_integer(text, options);
@@ -58,9 +59,11 @@ std::optional<int64_t> read_truth(std::string_view text, const conversion_option
 }
 
 /// As in Druid's `auto` format, a number is epoch milliseconds.
-std::optional<int64_t> read_timestamp(std::string_view text, const conversion_options& /*options*/) {
+std::optional<int64_t> read_timestamp(std::string_view text, const conversion_options& options) {
   if (const auto time = read_dated_time(text))
     return time;
+  if (const auto respelled = as_iso_time(text, options.spelling.dates))
+    return parse_iso_time(*respelled);
   if (const auto millis = parse_integer(text))
     return millis;
   return parse_iso_time(text);
@@ -91,8 +94,12 @@ std::optional<Number> read_signed(std::string_view field) {
   return sign_bytes != 0 ? -*magnitude : *magnitude;
 }
 
+template <char Point>
+constexpr auto read_short_real = read_signed<double, short_number::decimal<Point>>;
+
+template <char Point>
 std::optional<double> read_short_float(std::string_view field) {
-  return narrowed_to_float(read_signed<double, short_number::decimal>(field));
+  return narrowed_to_float(read_short_real<Point>(field));
 }
 
 std::optional<int64_t> read_nothing(std::string_view /*field*/) {
@@ -119,7 +126,7 @@ column convert_numbers(field_span fields, const conversion_options& options,
     if (nulls.empty())
       nulls.resize(fields.size(), 0);
     nulls[row] = 1;
-    if (!text.empty())
+    if (!text.empty() && !(options.spelling.is_local && is_missing_mark(text)))
       bad_values.push_back({static_cast<uint32_t>(row), text});
   }
   if constexpr (std::is_same_v<Number, double>)
@@ -165,6 +172,14 @@ column convert_texts(field_span fields, const conversion_options& options) {
   return column::of_texts(offsets.share(), bytes.share(), has_nulls ? nulls_of(fields) : null_flags{});
 }
 
+template <char Point>
+column convert_reals(field_span fields, type_kind kind, const conversion_options& options,
+                     std::vector<bad_value>& bad_values) {
+  if (kind == type_kind::float32)
+    return convert_numbers<double, read_short_float<Point>, read_float>(fields, options, bad_values);
+  return convert_numbers<double, read_short_real<Point>, read_real>(fields, options, bad_values);
+}
+
 column convert_scalars(field_span fields, type_kind kind, const conversion_options& options,
                        std::vector<bad_value>& bad_values) {
   switch (kind) {
@@ -175,10 +190,10 @@ column convert_scalars(field_span fields, type_kind kind, const conversion_optio
     return convert_numbers<int64_t, read_signed<int64_t, short_number::digits>, read_integer>(fields, options,
                                                                                               bad_values);
   case type_kind::float32:
-    return convert_numbers<double, read_short_float, read_float>(fields, options, bad_values);
   case type_kind::float64:
-    return convert_numbers<double, read_signed<double, short_number::decimal>, read_real>(fields, options,
-                                                                                          bad_values);
+    return options.spelling.decimals == decimal_mark::comma
+               ? convert_reals<','>(fields, kind, options, bad_values)
+               : convert_reals<'.'>(fields, kind, options, bad_values);
   case type_kind::date:
     return convert_numbers<int64_t, read_nothing, read_date>(fields, options, bad_values);
   case type_kind::timestamp:
@@ -281,15 +296,9 @@ std::optional<int64_t> read_dated_time(std::string_view text) {
   constexpr std::string_view date_shape = "yyyy-mm-dd";
   constexpr size_t after_year = date_shape.find('-');
   constexpr size_t after_month = date_shape.rfind('-');
-  if (text.size() < date_shape.size() || text[after_year] != text[after_month])
+  if (text.size() < date_shape.size() || text[after_year] != '-' || text[after_month] != '-')
     return std::nullopt;
-  if (text[after_year] == '-')
-    return parse_iso_time(text);
-  if (text[after_year] != '/')
-    return std::nullopt;
-  std::string with_hyphens{text};
-  with_hyphens[after_year] = with_hyphens[after_month] = '-';
-  return parse_iso_time(with_hyphens);
+  return parse_iso_time(text);
 }
 
 } // namespace volley

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "runtime/columns/column.hpp"
+#include "runtime/formats/local_notation.hpp"
 #include "runtime/formats/raw_fields.hpp"
 
 namespace volley {
 
 struct conversion_options {
   bool removes_null_bytes = false;
-  bool has_decimal_commas = false;
+  notation spelling;
 };
 
 /// The raw fields of one column in one batch.
@@ -50,7 +51,7 @@ column convert_column(raw_column& raw, const data_type& type, const conversion_o
 std::optional<bool> read_boolean(std::string_view text);
 /// `NaN`, `inf` and `Infinity`, in any case.
 std::optional<double> read_special_real(std::string_view text);
-/// A whole date with the year first, and perhaps a time. It is in UTC unless it has an offset.
+/// A whole date in ISO 8601, and perhaps a time. It is in UTC unless it has an offset.
 std::optional<int64_t> read_dated_time(std::string_view text);
 
 } // namespace volley

@@ -1,11 +1,12 @@
 #include "runtime/formats/format_detection.hpp"
 
 #include "runtime/formats/delimited_text.hpp"
-#include "runtime/formats/table_survey.hpp"
 #include "runtime/formats/text_stream.hpp"
+#include "runtime/formats/type_evidence.hpp"
 #include "runtime/text/numbers.hpp"
 
 #include <cctype>
+#include <map>
 
 namespace volley {
 namespace {
@@ -65,13 +66,14 @@ size_t count_lines(std::string_view text) {
 }
 
 /// Of text that is not padded.
-uint16_t kind_of_value(std::string_view text) {
+value_kinds kind_of_value(std::string_view text) {
   text_arena arena;
   return type_evidence::kind_of(arena.keep(text));
 }
 
 bool is_typed(std::string_view text) {
-  return (kind_of_value(text) & ~(type_evidence::text | type_evidence::special_real)) != 0;
+  return (kind_of_value(text) &
+          (type_evidence::boolean | type_evidence::number | type_evidence::timestamp)) != 0;
 }
 
 bool holds_typed(const sample_row& row) {
@@ -172,7 +174,7 @@ private:
       for (const sample_row& other : std::span{rows_}.subspan(row + 1))
         if (position < other.values.size())
           below.add(kind_of_value(other.values[position]));
-      if (kind_of_value(labels[position]) == type_evidence::text && !below.is_empty() &&
+      if (kind_of_value(labels[position]) == type_evidence::text && below.has(~type_evidence::missing_mark) &&
           !below.has(type_evidence::text))
         return true;
     }
@@ -228,7 +230,10 @@ input_format detect_delimited(std::string_view path, std::string_view text, std:
   constexpr std::string_view excel_hint = "sep=";
   const input_format format{.list_delimiter = std::string{list_delimiter},
                             .skipped_lines = hints.skipped_lines.value_or(0),
-                            .skips_empty_rows = true};
+                            .skips_empty_rows = true,
+                            .spelling = {.is_local = true,
+                                         .decimals = decimal_mark_named(hints.decimal_mark),
+                                         .dates = date_order_named(hints.date_order)}};
   text.remove_prefix(size_of_lines(text, format.skipped_lines).value_or(text.size()));
   std::string separators = extension_of(path) == "tsv" ? "\t" : ",\t;|";
   if (text.starts_with(excel_hint) && text.find_first_of("\r\n") == excel_hint.size() + 1) {
@@ -269,6 +274,22 @@ text_sample sample_text(const input_file& file, const std::string& encoding) {
     sample.is_whole = false;
   }
   return sample;
+}
+
+double estimate_rows(const listed_source& source, const input_format& format) {
+  constexpr double usual_compression = 6;
+  constexpr double longest_usual_row_bytes = 1000;
+  const input_file& largest = *std::ranges::max_element(source.files, {}, &input_file::size_bytes);
+  const text_sample sample = sample_text(largest, format.encoding);
+  if (sample.text.empty())
+    return 0;
+  const auto sample_bytes = static_cast<double>(sample.text.size());
+  const double sample_rows = std::max(1.0 + static_cast<double>(std::ranges::count(sample.text, '\n')),
+                                      sample_bytes / longest_usual_row_bytes);
+  const double sampled_file_bytes = sample.is_whole
+                                        ? static_cast<double>(largest.size_bytes)
+                                        : sample_bytes / (sample.is_plain ? 1 : usual_compression);
+  return sample_rows * static_cast<double>(source.total_bytes()) / sampled_file_bytes;
 }
 
 input_format detect_format(const std::vector<input_file>& files, std::string_view list_delimiter,

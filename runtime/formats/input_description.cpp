@@ -28,8 +28,19 @@ input_format parse_delimited(const json& description, bool is_csv) {
                       .list_delimiter = description.text_or("listDelimiter", "\x01"),
                       .trims_spaces = description.boolean_or("trimSpaces", false),
                       .skips_empty_rows = description.boolean_or("skipEmptyRows", false),
-                      .has_decimal_commas = description.boolean_or("decimalComma", false)};
-  if (!description.boolean_or("findColumnsFromHeader", description.boolean_or("hasHeaderRow", false))) {
+                      .spelling = {.is_local = description.boolean_or("localNotation", false),
+                                   .decimals = decimal_mark_named(description.text_or("decimalMark", "")),
+                                   .dates = date_order_named(description.text_or("dateOrder", ""))},
+                      .fields_column = description.text_or("fieldsColumn", ""),
+                      .fills_empty = description.boolean_or("emptyAsText", false)};
+  const std::string comment = description.text_or("comment", "");
+  if (comment.size() > 1)
+    throw query_error{error_category::invalid_input, "Field [comment] must be one ASCII character."};
+  format.comment_mark = comment.empty() ? '\0' : comment.front();
+  if (!format.fields_column.empty()) {
+    format.columns = {format.fields_column};
+  } else if (!description.boolean_or("findColumnsFromHeader",
+                                     description.boolean_or("hasHeaderRow", false))) {
     format.columns = description.texts_of("columns");
     if (format.columns.empty())
       throw query_error{error_category::invalid_input, "The input format does not name the columns."}.hint(
@@ -61,18 +72,27 @@ input_format input_format::parse(std::string_view text) {
   if (type == "csv" || type == "tsv")
     format = parse_delimited(description, type == "csv");
   else if (type == "json")
-    format.kind = format_kind::json;
+    format = {.kind = format_kind::json, .has_bare_keys = description.boolean_or("bareKeys", false)};
   else if (type == "parquet")
     format = {.kind = format_kind::parquet, .list_columns = description.texts_of("listColumns")};
   else
     throw query_error{error_category::invalid_input, "Input format type [{}] is not supported.", type}.hint(
         "Use csv, tsv, json or parquet.");
   format.encoding = description.text_or("encoding", "");
+  format.infers_times = description.boolean_or("inferTimes", true);
+  format.infers_types = description.boolean_or("inferTypes", true);
+  if (const json* const sampled = description.find("sampledKinds"))
+    for (const auto& [name, kinds] : sampled->members())
+      format.sampled_kinds.emplace(name, kinds.integer());
   return format;
 }
 
 std::string input_format::to_json() const {
   json description;
+  const auto set_unless = [&](std::string_view name, const auto& member, const auto& usual) {
+    if (member != usual)
+      description.set(name, member);
+  };
   if (kind == format_kind::json) {
     description.set("type", "json");
   } else if (kind == format_kind::parquet) {
@@ -80,16 +100,29 @@ std::string input_format::to_json() const {
   } else {
     description.set("type", has_quotes ? "csv" : "tsv")
         .set("delimiter", delimiter)
-        .set("listDelimiter", list_delimiter)
-        .set("findColumnsFromHeader", columns.empty())
-        .set("columns", array_of(columns))
-        .set("skipHeaderRows", skipped_lines)
-        .set("trimSpaces", trims_spaces)
-        .set("skipEmptyRows", skips_empty_rows)
-        .set("decimalComma", has_decimal_commas);
+        .set("listDelimiter", list_delimiter);
+    if (columns.empty())
+      description.set("findColumnsFromHeader", true);
+    else
+      description.set("columns", array_of(columns));
+    set_unless("skipHeaderRows", skipped_lines, 0U);
+    set_unless("trimSpaces", trims_spaces, false);
+    set_unless("skipEmptyRows", skips_empty_rows, false);
+    set_unless("localNotation", spelling.is_local, false);
+    set_unless("decimalMark", name_of(spelling.decimals), "");
+    set_unless("dateOrder", name_of(spelling.dates), "");
+    set_unless("fieldsColumn", fields_column, "");
+    set_unless("comment", std::string(comment_mark == 0 ? 0 : 1, comment_mark), "");
+    set_unless("emptyAsText", fills_empty, false);
   }
-  if (!encoding.empty())
-    description.set("encoding", encoding);
+  json::object sampled;
+  for (const auto& [name, kinds] : sampled_kinds)
+    sampled.push_back({name, kinds});
+  set_unless("sampledKinds", sampled, json::object{});
+  set_unless("bareKeys", has_bare_keys, false);
+  set_unless("encoding", encoding, "");
+  set_unless("inferTimes", infers_times, true);
+  set_unless("inferTypes", infers_types, true);
   return description.to_string();
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "runtime/base/error.hpp"
+#include "runtime/formats/local_notation.hpp"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,7 +27,20 @@ struct input_format {
   size_t skipped_lines = 0;
   bool trims_spaces = false;
   bool skips_empty_rows = false;
-  bool has_decimal_commas = false;
+  notation spelling;
+  // For Drill, which reads text in its own way.
+  std::string fields_column; ///< If not empty, each row is one list of its fields, however many.
+  char comment_mark = 0;     ///< If not 0, lines that start with it are skipped.
+  bool fills_empty = false;  ///< Empty and missing fields are empty text, not NULL.
+
+  // For inferring the columns of delimited text or JSON.
+  bool infers_times = true;
+  bool infers_types = true; ///< Otherwise every single value is text.
+  /// If the columns were inferred from a sample: the `value_kinds` that it showed in each.
+  std::map<std::string, uint32_t, std::less<>> sampled_kinds;
+
+  /// For JSON: whether keys may go without quotes.
+  bool has_bare_keys = false;
 
   /// For Parquet: the columns that are lists in some file.
   std::vector<std::string> list_columns;

@@ -1,6 +1,7 @@
 #include "runtime/formats/block_parser.hpp"
 
 #include "runtime/formats/json_records.hpp"
+#include "runtime/formats/sample_check.hpp"
 #include "runtime/json/json_text.hpp"
 
 #include <simdjson.h>
@@ -72,11 +73,13 @@ private:
 
 class json_parser final : public block_parser {
 public:
-  json_parser(std::span<const field> columns, const conversion_options& options)
-      : columns_{columns}, options_{options}, targets_(columns.size()) {
+  json_parser(const input_format& format, std::span<const field> columns, const conversion_options& options)
+      : columns_{columns}, options_{options}, has_bare_keys_{format.has_bare_keys}, sample_{format, columns},
+        targets_(columns.size()) {
     for (size_t index = 0; index < columns.size(); ++index) {
       const data_type& type = columns[index].type;
       keys_.add(columns[index].name, index);
+      targets_[index].evidence = sample_.evidence_of(index);
       targets_[index].is_list = type.physical_layout() == layout::lists;
       targets_[index].is_multi_value = type.is_multi_value();
       targets_[index].scalar = targets_[index].is_list ? type.element().kind() : type.kind();
@@ -98,6 +101,7 @@ public:
     start_batch();
     while (position_ < text_.size() && row_positions_.size() < batch_rows)
       read_row(faults);
+    sample_.check_types();
 
     batch rows{.rows = row_positions_.size()};
     for (size_t index = 0; index < columns_.size(); ++index) {
@@ -116,13 +120,14 @@ public:
       return evidence_.size() - 1;
     };
     const auto note = [&](size_t column, ondemand::value& value) { note_member(value, *evidence_[column]); };
-    while (position_ < text_.size())
+    for (; position_ < text_.size(); arena_.clear())
       table.add_rows(read_record(add_column, note) ? 0 : 1);
   }
 
 private:
   struct target {
     raw_column raw;
+    type_evidence* evidence = nullptr;
     type_kind scalar = type_kind::text;
     bool is_list = false;
     bool is_multi_value = false;
@@ -134,29 +139,45 @@ private:
   std::optional<row_fault> read_record(NewKeyHandler on_new_key, Visitor visit) {
     const size_t start = position_;
     const std::optional<size_t> line_end = tries_lines_ ? json_line_end(text_, start) : std::nullopt;
-    size_t end = line_end ? *line_end : json_record_end(text_, start, in_array_, true).value();
+    const size_t end = line_end ? *line_end : json_record_end(text_, start, in_array_, true).value();
     // A search for the end of a line that holds many records would be repeated for each.
     tries_lines_ =
         tries_lines_ && (line_end || end == text_.size() || text_[end] == '\n' || text_[end] == '\r');
     const std::string_view record = text_.substr(start, end - start);
     std::optional<row_fault> fault;
+    size_t size = record.size();
+    simdjson::error_code error = visit_members(record, size, on_new_key, visit);
+    if (error != simdjson::SUCCESS && has_bare_keys_) {
+      size = json_record_end(text_, start, in_array_, true).value() - start;
+      size_t quoted_size = 0;
+      error = visit_members(arena_.keep(with_quoted_keys(text_.substr(start, size))), quoted_size, on_new_key,
+                            visit);
+    }
+    if (error != simdjson::SUCCESS)
+      fault = row_fault{.position = start, .reason = describe(record, error)};
+    tries_lines_ = tries_lines_ && size == record.size();
+    position_ = next_json_record(text_, start + size, in_array_);
+    return fault;
+  }
+
+  /// If more follows the first object in `record`, `size` is lowered to where that starts.
+  template <class NewKeyHandler, class Visitor>
+  simdjson::error_code visit_members(std::string_view record, size_t& size, NewKeyHandler on_new_key,
+                                     Visitor visit) {
     try {
       ondemand::document document = parser_.iterate(record, record.size() + memory::padding_bytes);
       size_t place = 0;
       for (ondemand::field member : document.get_object()) {
-        const size_t column = keys_.column_of(member, place++, text_.data() + text_.size(), on_new_key);
+        const size_t column = keys_.column_of(member, place++, record.data() + record.size(), on_new_key);
         if (column != unwanted)
           visit(column, member.value());
       }
-      if (const char* rest = nullptr; document.current_location().get(rest) == simdjson::SUCCESS) {
-        end = rest - text_.data();
-        tries_lines_ = false;
-      }
+      if (const char* rest = nullptr; document.current_location().get(rest) == simdjson::SUCCESS)
+        size = rest - record.data();
+      return simdjson::SUCCESS;
     } catch (const simdjson::simdjson_error& error) {
-      fault = row_fault{.position = start, .reason = describe(record, error.error())};
+      return error.error();
     }
-    position_ = next_json_record(text_, end, in_array_);
-    return fault;
   }
 
   static std::string describe(std::string_view record, simdjson::error_code error) {
@@ -183,8 +204,12 @@ private:
     for (target& each : targets_)
       if (!each.is_list)
         each.raw.values.push_back(null_field);
-    auto fault = read_record([](std::string_view) { return unwanted; },
-                             [&](size_t column, ondemand::value& value) { store(value, targets_[column]); });
+    const auto pass_key = [this](std::string_view name) {
+      sample_.check_name(name);
+      return unwanted;
+    };
+    auto fault =
+        read_record(pass_key, [&](size_t column, ondemand::value& value) { store(value, targets_[column]); });
     for (target& each : targets_)
       if (each.is_list)
         close_list(each);
@@ -197,6 +222,8 @@ private:
   /// If a key comes twice, the later value replaces the earlier.
   void store(ondemand::value& value, target& into) {
     const std::string_view token = token_of(value);
+    if (into.evidence != nullptr)
+      note_outline(token, *into.evidence);
     if (!into.is_list) {
       into.raw.values.back() = raw_field(value, token, into.scalar);
       return;
@@ -204,8 +231,11 @@ private:
     into.raw.values.resize(into.raw.offsets.back());
     into.has_list_in_row = token != "null";
     if (token.front() == '[') {
-      for (ondemand::value element : value.get_array())
+      for (ondemand::value element : value.get_array()) {
+        if (into.evidence != nullptr)
+          note_token(token_of(element), *into.evidence, type_evidence::list);
         into.raw.values.push_back(raw_field(element, token_of(element), into.scalar));
+      }
     } else if (into.has_list_in_row) {
       into.raw.values.push_back(raw_field(value, token, into.scalar));
     }
@@ -253,16 +283,21 @@ private:
 
   static void note_member(ondemand::value& value, type_evidence& evidence) {
     const std::string_view token = token_of(value);
-    if (token.front() != '[') {
-      note_token(token, evidence, type_evidence::single);
-      return;
-    }
-    evidence.add(type_evidence::list);
-    for (ondemand::value element : value.get_array())
-      note_token(token_of(element), evidence, type_evidence::list);
+    note_outline(token, evidence);
+    if (token.front() == '[')
+      for (ondemand::value element : value.get_array())
+        note_token(token_of(element), evidence, type_evidence::list);
   }
 
-  static void note_token(std::string_view token, type_evidence& evidence, uint16_t placement) {
+  /// All but the elements of an array.
+  static void note_outline(std::string_view token, type_evidence& evidence) {
+    if (token.front() == '[')
+      evidence.add(type_evidence::list);
+    else
+      note_token(token, evidence, type_evidence::single);
+  }
+
+  static void note_token(std::string_view token, type_evidence& evidence, value_kinds placement) {
     if (token == "null")
       return;
     evidence.add(placement);
@@ -278,6 +313,8 @@ private:
 
   std::span<const field> columns_;
   conversion_options options_;
+  bool has_bare_keys_;
+  sample_check sample_;
   std::vector<target> targets_;
   std::vector<type_evidence*> evidence_; ///< In a survey, in place of `targets_`.
   key_matcher keys_;
@@ -297,9 +334,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<block_parser> make_json_parser(std::span<const field> columns,
+std::unique_ptr<block_parser> make_json_parser(const input_format& format, std::span<const field> columns,
                                                const conversion_options& options) {
-  return std::make_unique<json_parser>(columns, options);
+  return std::make_unique<json_parser>(format, columns, options);
 }
 
 } // namespace volley

@@ -117,4 +117,18 @@ size_t whole_json_records_size(std::string_view text, bool in_array) {
   return size;
 }
 
+std::string with_quoted_keys(std::string_view record) {
+  std::string quoted;
+  for (size_t start = 0, end = 0; start < record.size(); start = end) {
+    end =
+        record[start] == '"' ? string_end(record, start) + 1 : record.find_first_of("\"{}[],: \t\r\n", start);
+    const bool is_word = record[start] != '"' && end > start;
+    end = std::clamp(end, start + 1, record.size());
+    const std::string_view quote =
+        is_word && record.substr(skip_spaces(record, end)).starts_with(':') ? "\"" : "";
+    quoted.append(quote).append(record.substr(start, end - start)).append(quote);
+  }
+  return quoted;
+}
+
 } // namespace volley

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 /// Finds where the records of JSON text lie, without parsing them. Records are objects that follow each
@@ -20,5 +21,8 @@ std::optional<size_t> json_line_end(std::string_view text, size_t start);
 
 /// The size of some leading part of `text` that holds only whole records.
 size_t whole_json_records_size(std::string_view text, bool in_array);
+
+/// `{"a":1}` for `{a:1}`.
+std::string with_quoted_keys(std::string_view record);
 
 } // namespace volley

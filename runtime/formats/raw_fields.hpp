@@ -65,14 +65,15 @@ inline std::optional<int64_t> digits(std::string_view field) {
   return (join_digits(head) * 100'000'000) + join_digits(tail);
 }
 
-/// Digits with at most one point. Both sides of the division are exact, so it rounds correctly.
-inline std::optional<double> decimal(std::string_view field) {
+/// Digits with at most one `Point`. Both sides of the division are exact, so it rounds correctly.
+template <char Point>
+std::optional<double> decimal(std::string_view field) {
   static constexpr std::array<double, word_bytes + 1> divisors{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1, 1};
-  if (field.size() - 1 >= word_bytes || field == ".")
+  if (field.size() - 1 >= word_bytes || (field.size() == 1 && field.front() == Point))
     return std::nullopt;
   const uint64_t word = load(field.data(), field.size());
   const uint64_t point = non_digits(word) >> 7U;
-  if ((point & (point - 1)) != 0 || (word & (point * 0xFF)) != point * ('.' ^ '0'))
+  if ((point & (point - 1)) != 0 || (word & (point * 0xFF)) != point * (Point ^ '0'))
     return std::nullopt;
   const uint64_t before_point = point - (point != 0 ? 1 : 0);
   const uint64_t closed_up = ((word & before_point) << 8U) | (word & ~(before_point | (point * 0xFF)));

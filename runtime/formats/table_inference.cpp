@@ -11,16 +11,17 @@
 
 #include <ctime>
 #include <future>
+#include <set>
 #include <thread>
 
 namespace volley {
 namespace {
 
-table_survey survey_blocks(block_dealer& blocks) {
+table_survey survey_blocks(block_dealer& blocks, size_t most_blocks = SIZE_MAX) {
   const auto parser = make_block_parser(blocks.format(), {}, false);
   table_survey survey;
   block_dealer::hand hand;
-  for (text_block block; blocks.deal(hand, block);) {
+  for (text_block block; most_blocks > 0 && blocks.deal(hand, block); --most_blocks) {
     if (!block.preamble)
       continue;
     parser->start(block);
@@ -44,26 +45,87 @@ table_survey survey_all(block_dealer& blocks, uint64_t total_bytes) {
   return survey;
 }
 
-inferred_table infer_text(const listed_source& source, input_format format) {
-  const std::vector<input_file>& files = source.files;
-  block_dealer blocks{files, format, {}};
-  const table_survey survey = survey_all(blocks, source.total_bytes());
-  const auto columns = survey.columns();
-  const bool is_delimited = format.kind == format_kind::delimited;
-  format.has_decimal_commas |=
-      is_delimited && format.delimiter != "," &&
-      std::ranges::any_of(columns, [](const auto& column) { return column.second.needs_decimal_commas(); });
+/// Unless the user chose, a choice is made where some column needs it and none needs the other.
+template <class Choice>
+void settle(Choice& chosen, const std::set<Choice>& needed) {
+  if (chosen == Choice::unknown && needed.size() == 1)
+    chosen = *needed.begin();
+}
 
-  inferred_table table{
-      .input = {.input_format = format.to_json(), .estimated_rows = static_cast<double>(survey.rows())}};
+void settle_notation(input_format& format, const surveyed_columns& columns) {
+  std::set<decimal_mark> marks;
+  std::set<date_order> orders;
+  for (const auto& [name, evidence] : columns) {
+    marks.insert(evidence.needed_notation().decimals);
+    orders.insert(evidence.needed_notation().dates);
+  }
+  marks.erase(decimal_mark::unknown);
+  orders.erase(date_order::unknown);
+  if (format.delimiter == ",") // There a quoted `1,5` is as likely a list.
+    marks.erase(decimal_mark::comma);
+  settle(format.spelling.decimals, marks);
+  settle(format.spelling.dates, orders);
+}
+
+data_type allowed_type(const data_type& inferred, const input_format& format) {
+  const data_type scalar = scalar_type_of(inferred);
+  if (inferred.is_multi_value() || scalar == type_kind::json ||
+      (format.infers_types && (format.infers_times || !scalar.is_temporal())))
+    return inferred;
+  return inferred.kind() == type_kind::list ? data_type::list_of(type_kind::text) : type_kind::text;
+}
+
+/// Such a column is left by a spreadsheet or a trailing separator.
+bool has_neither_name_nor_value(const surveyed_columns& columns, size_t position) {
+  return columns[position].second.is_empty() && columns[position].first == default_column_name(position);
+}
+
+inferred_table table_of(const surveyed_columns& columns, const input_format& format, double rows) {
+  inferred_table table{.input = {.input_format = format.to_json(), .estimated_rows = rows}};
   for (size_t position = 0; position < columns.size(); ++position) {
     const auto& [name, evidence] = columns[position];
-    // A column with neither a name nor a value is left by a spreadsheet or a trailing separator.
-    if (!is_delimited || !evidence.is_empty() || name != default_column_name(position))
-      table.columns.push_back({name, evidence.type(format.has_decimal_commas)});
+    if (format.kind == format_kind::delimited && has_neither_name_nor_value(columns, position))
+      continue;
+    table.columns.push_back({name, allowed_type(evidence.type(format.spelling), format)});
+    if (const std::string reason = evidence.explain(format.spelling); !reason.empty())
+      table.notes.push_back(fmt::format("Column [{}] is read as text, since {}.", name, reason));
   }
+  return table;
+}
+
+/// Nothing if the files are small, or if a scan could not tell that the sample misled.
+std::optional<inferred_table> infer_from_sample(const listed_source& source, input_format format) {
+  constexpr uint64_t least_sampled_bytes = uint64_t{1} << 20U;
+  constexpr size_t sample_bytes = size_t{64} << 10U;
+  if (source.total_bytes() < least_sampled_bytes || format.kind == format_kind::parquet ||
+      !format.fields_column.empty() ||
+      (format.kind == format_kind::delimited && !format.list_delimiter.empty()))
+    return std::nullopt;
+  block_dealer blocks{source.files, format, {.block_bytes = sample_bytes}};
+  const surveyed_columns columns = survey_blocks(blocks, 1).columns();
+  for (size_t position = 0; position < columns.size(); ++position) {
+    const auto& [name, evidence] = columns[position];
+    if (evidence.depends_on_notation() || has_neither_name_nor_value(columns, position))
+      return std::nullopt;
+    format.sampled_kinds.emplace(name, evidence.kinds());
+  }
+  return columns.empty() ? std::nullopt
+                         : std::optional{table_of(columns, format, estimate_rows(source, format))};
+}
+
+inferred_table infer_text(const listed_source& source, input_format format) {
+  if (!format.fields_column.empty())
+    return {.input = {.input_format = format.to_json(), .estimated_rows = estimate_rows(source, format)},
+            .columns = {{format.fields_column, data_type::list_of(type_kind::text)}}};
+  block_dealer blocks{source.files, format, {}};
+  const table_survey survey = survey_all(blocks, source.total_bytes());
+  const surveyed_columns columns = survey.columns();
+  const bool is_delimited = format.kind == format_kind::delimited;
+  if (is_delimited)
+    settle_notation(format, columns);
+  inferred_table table = table_of(columns, format, static_cast<double>(survey.rows()));
   if (table.columns.empty())
-    throw unreadable_input(files.front().path, "",
+    throw unreadable_input(source.files.front().path, "",
                            is_delimited
                                ? "It is empty, so it has no columns."
                                : "It holds no valid JSON object with a field, so it has no columns.");
@@ -120,16 +182,27 @@ private:
   std::vector<entry> entries_;
 };
 
-inferred_table infer(const listed_source& source, const input_format& format) {
+inferred_table infer(const listed_source& source, const input_format& format, bool* took_sample) {
   static inference_cache cache;
   std::string fingerprint = fingerprint_of(source, format);
-  if (auto known = cache.find(fingerprint))
-    return std::move(*known);
-  inferred_table table =
-      format.kind == format_kind::parquet ? infer_parquet(source, format) : infer_text(source, format);
-  table.input.total_bytes = source.total_bytes();
-  if (!fingerprint.empty())
-    cache.add(std::move(fingerprint), table);
+  std::optional<inferred_table> table = cache.find(fingerprint);
+  if (!table && took_sample != nullptr) {
+    table = infer_from_sample(source, format);
+    *took_sample |= table.has_value();
+  }
+  if (!table) {
+    table = format.kind == format_kind::parquet ? infer_parquet(source, format) : infer_text(source, format);
+    if (!fingerprint.empty())
+      cache.add(std::move(fingerprint), *table);
+  }
+  table->input.total_bytes = source.total_bytes();
+  return std::move(*table);
+}
+
+inferred_table infer_with_paths(listed_source source, const input_format& format, const file_access& access) {
+  inferred_table table = infer(source, format, access.took_sample);
+  add_path_columns(table, source);
+  table.input.input_source = source.to_json();
   return table;
 }
 
@@ -137,16 +210,19 @@ inferred_table infer(const listed_source& source, const input_format& format) {
 
 inferred_table infer_table(std::span<const std::string> paths, const file_access& access,
                            std::string_view list_delimiter, const format_hints& hints) {
-  listed_source source{.files = list_paths(paths, access)};
-  inferred_table table = infer(source, detect_format(source.files, list_delimiter, hints));
-  add_path_columns(table, source);
-  table.input.input_source = source.to_json();
-  return table;
+  const listed_source source{.files = list_paths(paths, access)};
+  return infer_with_paths(source, detect_format(source.files, list_delimiter, hints), access);
+}
+
+inferred_table infer_table_as(std::span<const std::string> paths, const file_access& access,
+                              const std::function<std::string(std::string_view path)>& format_for) {
+  const listed_source source{.files = list_paths(paths, access)};
+  return infer_with_paths(source, input_format::parse(format_for(source.files.front().path)), access);
 }
 
 inferred_table infer_columns(const external_input& input) {
   const auto source = listed_source::parse(input.input_source);
-  inferred_table table = infer(source, input_format::parse(input.input_format));
+  inferred_table table = infer(source, input_format::parse(input.input_format), nullptr);
   for (const std::string& name : source.path_columns)
     if (std::ranges::find(table.columns, name, &field::name) == table.columns.end())
       table.columns.push_back({name, type_kind::text});

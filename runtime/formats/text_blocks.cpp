@@ -122,7 +122,10 @@ private:
     const auto skipped = size_of_lines(text, format_.skipped_lines);
     if (!skipped || !format_.columns.empty())
       return skipped;
-    const size_t start = text.find_first_not_of("\r\n", *skipped);
+    size_t start = text.find_first_not_of("\r\n", *skipped);
+    while (format_.comment_mark != 0 && start != std::string_view::npos &&
+           text[start] == format_.comment_mark)
+      start = text.find_first_not_of("\r\n", text.find_first_of("\r\n", start));
     if (start == std::string_view::npos)
       return std::nullopt;
     field_index index;

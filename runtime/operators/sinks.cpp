@@ -3,6 +3,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/frames/packed_column.hpp"
+#include "runtime/results/export_folder.hpp"
 #include "runtime/results/result_writer.hpp"
 #include "runtime/sorting/sort_sink.hpp"
 #include "runtime/storage/segment_cache.hpp"
@@ -134,6 +135,28 @@ private:
   size_t segments_written_ = 0;
 };
 
+class files_sink final : public row_sink {
+public:
+  files_sink(const export_options& options, uint32_t partition, frame_queue& output)
+      : writer_{options, partition}, output_{output} {}
+
+  void add(const batch& rows) override {
+    writer_.append(rows);
+    rows_ += rows.rows;
+  }
+
+  bool finish() override {
+    writer_.finish();
+    output_.push_back({frame::of_text(rows_, {})});
+    return true;
+  }
+
+private:
+  export_writer writer_;
+  frame_queue& output_;
+  uint64_t rows_ = 0;
+};
+
 } // namespace
 
 sink_factory prepare_frames(stage_context& stage) {
@@ -147,7 +170,8 @@ sink_factory prepare_result(stage_context& stage, schema::Result::Reader plan) {
   const size_t frame_bytes = std::min(stage.query.frame_bytes(), size_t{256} << 10U);
   result_options options{.format = plan.getFormat(),
                          .columns = read_all(plan.getColumns()),
-                         .stringify_arrays = plan.getStringifyArrays()};
+                         .stringify_arrays = plan.getStringifyArrays(),
+                         .escapes_formulas = plan.getEscapeFormulas()};
   if (plan.getTimeZone().size() > 0)
     options.time_zone = plan.getTimeZone();
   return [options = std::move(options), frame_bytes](uint32_t, frame_queue& output) {
@@ -160,6 +184,19 @@ sink_factory prepare_segments(stage_context& stage, schema::SegmentOutput::Reade
   return [&folder = stage.query.segments().folder(), plan, first_partition](uint32_t partition,
                                                                             frame_queue& output) {
     return std::make_unique<segments_sink>(folder, plan, first_partition + partition, output);
+  };
+}
+
+sink_factory prepare_files(stage_context& stage, schema::FileOutput::Reader plan) {
+  const export_options options{.staging = plan.getFolder(),
+                               .format = export_format{plan.getFormat()},
+                               .columns = read_all(plan.getColumns()),
+                               .time_zone = plan.getTimeZone(),
+                               .rows_per_file = plan.getRowsPerFile(),
+                               .escapes_formulas = plan.getEscapeFormulas()};
+  const uint32_t first_partition = stage.placement.worker_index * stage.placement.partitions;
+  return [options, first_partition](uint32_t partition, frame_queue& output) {
+    return std::make_unique<files_sink>(options, first_partition + partition, output);
   };
 }
 

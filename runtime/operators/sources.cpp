@@ -1,6 +1,7 @@
 #include "runtime/operators/sources.hpp"
 
 #include "runtime/columns/serialization.hpp"
+#include "runtime/expressions/serialization.hpp"
 #include "runtime/formats/external_input.hpp"
 #include "runtime/frames/packed_column.hpp"
 #include "runtime/storage/ranking.hpp"
@@ -110,7 +111,8 @@ source_factory prepare_external_scan(stage_context& stage, schema::ExternalScan:
   const read_options options{.remove_null_bytes = plan.getRemoveNullBytes(),
                              .max_parse_exceptions = plan.getMaxParseExceptions(),
                              .worker_index = stage.placement.worker_index,
-                             .worker_count = stage.placement.worker_count};
+                             .worker_count = stage.placement.worker_count,
+                             .filters = read_expressions(plan.getFilters())};
   const std::shared_ptr<external_scan> scan = open_scan(input, read_all(plan.getColumns()), options);
   return [scan](uint32_t) { return std::make_unique<external_source>(*scan); };
 }

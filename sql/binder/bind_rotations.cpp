@@ -16,7 +16,7 @@ std::vector<named_column> other_columns(const relation& input, const expression_
   const column_set used = with_columns_read({}, mentioned);
   std::vector<named_column> others = input.columns;
   std::erase_if(others, [&](const named_column& named) {
-    return named.needs_qualifier || used.contains(named.column.id);
+    return named.needs_qualifier || named.is_implicit || used.contains(named.column.id);
   });
   return others;
 }

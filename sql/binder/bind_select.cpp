@@ -55,7 +55,8 @@ private:
     const size_t count_before = columns_.size();
     for (size_t position = 0; position < input_.columns.size(); ++position) {
       const named_column& column = input_.columns[position];
-      if (star.qualifier.empty() ? column.needs_qualifier : column.qualifier != star.qualifier)
+      if (column.is_implicit ||
+          (star.qualifier.empty() ? column.needs_qualifier : column.qualifier != star.qualifier))
         continue;
       expanded_.push_back(
           {.kind = form::column_at, .span = star.span, .constant = static_cast<int64_t>(position)});

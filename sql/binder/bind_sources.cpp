@@ -36,7 +36,9 @@ std::vector<named_column> concatenated(std::vector<named_column> left,
 void apply_alias(std::vector<named_column>& columns, const syntax::source& written) {
   if (written.alias.empty())
     return;
-  std::erase_if(columns, [](const named_column& column) { return column.needs_qualifier; });
+  std::erase_if(columns, [&](const named_column& column) {
+    return column.needs_qualifier || (column.is_implicit && !written.column_aliases.empty());
+  });
   for (named_column& column : columns)
     column.qualifier = written.alias;
   rename_columns(columns, written.column_aliases, written.span);
@@ -50,7 +52,9 @@ std::vector<syntax::expression> common_names(const relation& left, const relatio
   std::vector<syntax::expression> names;
   for (const named_column& column : left.columns) {
     syntax::expression name{.kind = syntax::form::name, .span = place, .text = column.name};
-    if (!column.needs_qualifier && find_column(right.columns, name) != nullptr)
+    const named_column* const other =
+        column.needs_qualifier || column.is_implicit ? nullptr : find_column(right.columns, name);
+    if (other != nullptr && !other->is_implicit)
       names.push_back(std::move(name));
   }
   return names;
@@ -95,7 +99,7 @@ relation query_binder::bind_source(const syntax::source& written, const scope* o
 relation query_binder::bind_unaliased_source(const syntax::source& written, const scope* outer) {
   switch (written.kind) {
   case source_form::file:
-    return relation_of(bind_file(written));
+    return bind_file(written);
   case source_form::function:
     return relation_of(bind_table_function(written));
   case source_form::subquery:

@@ -62,9 +62,15 @@ plan query_binder::read_external(external_input input, const std::vector<field>&
   return external;
 }
 
-plan query_binder::bind_file(const syntax::source& written) {
+relation query_binder::bind_file(const syntax::source& written) {
   inferred_table inferred = infer_table(std::array{written.name}, environment_.files);
-  return read_external(std::move(inferred.input), inferred.columns);
+  std::vector<field> columns = inferred.columns;
+  columns.insert(columns.end(), inferred.folder_columns.begin(), inferred.folder_columns.end());
+  columns.insert(columns.end(), inferred.file_columns.begin(), inferred.file_columns.end());
+  relation bound = relation_of(read_external(std::move(inferred.input), columns));
+  for (named_column& column : std::span{bound.columns}.last(inferred.file_columns.size()))
+    column.is_implicit = true;
+  return bound;
 }
 
 plan query_binder::bind_table_function(const syntax::source& written) {
@@ -99,16 +105,20 @@ plan query_binder::bind_extern(const syntax::source& written) {
   if (!source || !format)
     throw invalid(written.span, "EXTERN needs an input source and an input format.").hint("{}", usage);
   std::vector<field> columns = signature ? parse_signature(*signature) : written.declared_columns;
-  if (columns.empty() || (signature && !written.declared_columns.empty()))
-    throw invalid(written.span, "EXTERN needs its columns, either after EXTEND or as a third argument.")
+  if (signature && (columns.empty() || !written.declared_columns.empty()))
+    throw invalid(written.span, "EXTERN takes its columns either after EXTEND or as a third argument.")
         .hint("{}", usage);
 
   external_input input = resolve_input(*source, *format, environment_.files);
+  if (columns.empty()) {
+    inferred_table inferred = infer_columns(input);
+    return read_external(std::move(inferred.input), inferred.columns);
+  }
   std::set<std::string> seen;
   for (auto& [name, type] : columns) {
     if (!seen.insert(name).second)
       throw invalid(written.span, "Column [{}] is declared twice.", name).hint("Keep one of them.");
-    type = type_as_read(input, type);
+    type = type_as_read(input, type, name);
   }
   return read_external(std::move(input), columns);
 }

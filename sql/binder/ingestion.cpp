@@ -119,6 +119,18 @@ void check_chunk_period(const syntax::ingestion& written) {
               "or 'PT5M'.");
 }
 
+void check_column_names(const syntax::ingestion& written, const relation& body) {
+  std::set<std::string_view> seen;
+  for (const named_column& column : body.columns) {
+    if (column.name.empty() || column.name.starts_with("EXPR$"))
+      throw invalid(written.span, "Column {} of the query has no name.", seen.size() + 1)
+          .hint("Give every expression an alias with AS.");
+    if (!seen.insert(column.name).second)
+      throw invalid(written.span, "The query has two columns named [{}].", column.name)
+          .hint("Drop one, or give it another alias.");
+  }
+}
+
 /// As in Druid, only `__time` is stored as a time, and a boolean is stored as a number.
 data_type stored_type(const data_type& type) {
   if (type.kind() == type_kind::list)
@@ -141,7 +153,7 @@ public:
   logical_query bind() {
     check_table_name(written_);
     check_chunk_period(written_);
-    check_column_names();
+    check_column_names(written_, body_);
     ingestion_target target{.table = written_.table, .chunk_period = written_.chunk_period};
     if (written_.replaces)
       target.replaced = bind_replaced(queries_, written_);
@@ -159,18 +171,6 @@ public:
   }
 
 private:
-  void check_column_names() const {
-    std::set<std::string_view> seen;
-    for (const named_column& column : body_.columns) {
-      if (column.name.empty() || column.name.starts_with("EXPR$"))
-        throw invalid(written_.span, "Column {} of the query has no name.", seen.size() + 1)
-            .hint("Give every expression an alias with AS.");
-      if (!seen.insert(column.name).second)
-        throw invalid(written_.span, "The query has two columns named [{}].", column.name)
-            .hint("Drop one, or give it another alias.");
-    }
-  }
-
   expression time_of_row() const {
     const auto found = std::ranges::find(body_.columns, time_column, &named_column::name);
     if (found == body_.columns.end()) {
@@ -241,6 +241,20 @@ private:
 logical_query bind_ingestion(query_binder& queries, const syntax::ingestion& written, const relation& body,
                              const catalog_snapshot& catalog) {
   return ingestion_binder{queries, written, body, catalog}.bind();
+}
+
+logical_query bind_export(query_binder& queries, const syntax::ingestion& written, const relation& body,
+                          const planning_environment& environment) {
+  check_column_names(written, body);
+  const export_format format = written.export_format == "CSV" ? export_format::csv : export_format::parquet;
+  logical_query query{
+      .root = body.rows, .target = ingestion_target{.table = written.table}, .ids = queries.ids()};
+  query.target->exported = syntax::placing_errors(written.span, [&] {
+    return resolve_export(written.table, format, environment.files, environment.segment_folder);
+  });
+  for (const named_column& named : body.columns)
+    query.outputs.push_back({named.name, named.column.id});
+  return query;
 }
 
 logical_query bind_drop(query_binder& queries, const syntax::statement& written,

@@ -12,4 +12,8 @@ logical_query bind_ingestion(query_binder& queries, const syntax::ingestion& wri
 logical_query bind_drop(query_binder& queries, const syntax::statement& written,
                         const catalog_snapshot& catalog);
 
+/// `INSERT INTO EXTERN(...)`.
+logical_query bind_export(query_binder& queries, const syntax::ingestion& written, const relation& body,
+                          const planning_environment& environment);
+
 } // namespace volley::binding

@@ -68,7 +68,7 @@ private:
   relation bind_table(const syntax::source& written);
   plan scan_table(const std::string& name, source_span place);
   plan read_external(external_input input, const std::vector<field>& columns);
-  plan bind_file(const syntax::source& written);
+  relation bind_file(const syntax::source& written);
   plan bind_table_function(const syntax::source& written);
   plan bind_extern(const syntax::source& written);
   plan bind_append(const syntax::source& written);

@@ -29,7 +29,9 @@ const named_column* find_column(const std::vector<named_column>& columns, const 
         name.qualifier.empty() ? !candidate.needs_qualifier : candidate.qualifier == name.qualifier;
     if (!is_reached || candidate.name != name.text)
       continue;
-    if (found == nullptr) {
+    if (found != nullptr && candidate.is_implicit && !found->is_implicit)
+      continue;
+    if (found == nullptr || (found->is_implicit && !candidate.is_implicit)) {
       found = &candidate;
       continue;
     }

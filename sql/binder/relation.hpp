@@ -11,6 +11,7 @@ struct named_column {
   std::string name;
   plan_column column;
   bool needs_qualifier = false; ///< A USING clause merged it into another column.
+  bool is_implicit = false;     ///< Like a file's `filename`: only its name reaches it.
 };
 
 /// A part of a FROM clause, or a query. The columns of a query are exactly those of its plan.

@@ -52,6 +52,7 @@ private:
   void parse_command(statement& parsed);
   void parse_ingestion(statement& parsed);
   void parse_target_table(ingestion& target);
+  void parse_export_target(ingestion& target);
   std::string parse_chunk_period();
   std::shared_ptr<const query> parse_described();
 

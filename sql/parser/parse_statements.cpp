@@ -93,10 +93,6 @@ std::shared_ptr<const query> parser::parse_described() {
 
 void parser::parse_target_table(ingestion& target) {
   const source_span start = peek().span;
-  if (at("EXTERN") && at("(", 1))
-    throw query_error{error_category::unsupported, "Exporting with INSERT INTO EXTERN is not supported."}
-        .at(start)
-        .hint("Run the SELECT with the result format [csv], and save the answer.");
   target.table = take_name("a table name");
   if (accept(".")) {
     if (target.table != "druid")
@@ -109,11 +105,33 @@ void parser::parse_target_table(ingestion& target) {
   target.span = span_from(start);
 }
 
+void parser::parse_export_target(ingestion& target) {
+  const source_span start = take().span;
+  if (target.replaces)
+    throw query_error{error_category::invalid_input, "An export cannot replace files."}.at(start).hint(
+        "Use INSERT, with a new or empty folder.");
+  expect("(");
+  if (!accept("LOCAL", "(") || !accept("EXPORTPATH", "=>"))
+    fail("the destination, as in local(exportPath => 'orders')");
+  target.table = take_string("the path of a folder");
+  expect(")");
+  expect(")");
+  target.span = span_from(start);
+  if (!accept("AS") || !at_any({"CSV", "PARQUET"}))
+    fail("[AS CSV] or [AS PARQUET]");
+  target.export_format = take().text;
+}
+
 void parser::parse_ingestion(statement& parsed) {
   parsed.kind = statement_form::ingestion;
   ingestion& target = parsed.target;
   target.replaces = take().text == "REPLACE";
   expect("INTO");
+  if (at("EXTERN") && at("(", 1)) {
+    parse_export_target(target);
+    parsed.body = parse_query();
+    return;
+  }
   parse_target_table(target);
   if (at("(") && !at_parenthesized_query())
     throw query_error{error_category::invalid_input, "An ingestion takes no list of columns."}

@@ -206,6 +206,7 @@ struct query {
 struct ingestion {
   source_span span; ///< Of the table's name.
   std::string table;
+  std::string export_format; ///< `CSV` or `PARQUET` for an export; then `table` is the path.
   bool replaces = false;
   std::optional<expression> overwrite_where;
   std::string chunk_period; ///< Empty for ALL.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/results/export_folder.hpp"
 #include "sql/plan/logical.hpp"
 
 namespace volley {
@@ -13,6 +14,8 @@ struct ingestion_target {
   std::vector<column_id> clustered_by;
   /// For a REPLACE, the times whose rows it hides; `OVERWRITE ALL` is the one interval of all time.
   std::optional<std::vector<time_interval>> replaced;
+  /// If set, the rows go to files, and `table` only describes them.
+  std::optional<export_destination> exported;
 };
 
 struct output_column {

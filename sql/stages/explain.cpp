@@ -226,6 +226,8 @@ private:
       return json::object{{"type", "result"}};
     case schema::Output::SEGMENTS:
       return json::object{{"type", "segments"}};
+    case schema::Output::FILES:
+      return json::object{{"type", "files"}};
     case schema::Output::NONE:
       break;
     }

@@ -127,6 +127,7 @@ query_plan stage_splitter::for_result(const plan& root, const std::vector<plan_c
   write_fields(outputs, result.initColumns(outputs.size()));
   result.setTimeZone(as_text(context_.settings.time_zone));
   result.setStringifyArrays(context_.settings.stringify_arrays);
+  result.setEscapeFormulas(context_.settings.escape_formulas);
   result.setOrdered(rows.source().isSorted());
   stages_.finish(std::move(rows), "result");
   return std::move(stages_).to_plan(context_.settings);
@@ -164,6 +165,23 @@ query_plan stage_splitter::for_ingestion(const plan& root, const std::vector<pla
   segments.setFolder(as_text(folder));
   write_order(segment_order, rows, segments.initOrder(segment_order.size()));
   stages_.finish(std::move(rows), "write segments");
+  return std::move(stages_).to_plan(context_.settings);
+}
+
+query_plan stage_splitter::for_export(const plan& root, const std::vector<plan_column>& outputs,
+                                      const export_destination& destination) && {
+  pipeline rows = lower(root, ids_of(outputs));
+  rows.arrange(references_to(outputs));
+  if (rows.source().isSorted())
+    rows.run_as_single_partition();
+  auto files = rows.output().initFiles();
+  write_fields(outputs, files.initColumns(outputs.size()));
+  files.setFolder(as_text(destination.staging));
+  files.setFormat(static_cast<uint8_t>(destination.format));
+  files.setTimeZone(as_text(context_.settings.time_zone));
+  files.setRowsPerFile(context_.settings.rows_per_file.value_or(UINT64_MAX));
+  files.setEscapeFormulas(context_.settings.escape_formulas);
+  stages_.finish(std::move(rows), "write files");
   return std::move(stages_).to_plan(context_.settings);
 }
 
@@ -236,7 +254,8 @@ pipeline stage_splitter::lower_scan(const plan& node, expression_list filters, c
   return rows;
 }
 
-pipeline stage_splitter::lower_external(const plan& node, const column_set& needed) {
+pipeline stage_splitter::lower_external(const plan& node, const column_set& needed,
+                                        const expression_list& then) {
   const external_input& input = node.as<logical::external>()->input;
   const std::vector<plan_column> columns = columns_in(node, needed);
   pipeline rows = stages_.start("read external", statistics_of(node).rows);
@@ -247,6 +266,9 @@ pipeline stage_splitter::lower_external(const plan& node, const column_set& need
   written.setRemoveNullBytes(context_.settings.remove_null_bytes);
   written.setMaxParseExceptions(context_.settings.max_parse_exceptions);
   rows.set_columns(columns);
+  auto conditions = written.initFilters(then.size());
+  for (unsigned place = 0; place < then.size(); ++place)
+    write(rows.positioned(then[place]), conditions[place]);
   return rows;
 }
 
@@ -287,6 +309,8 @@ pipeline stage_splitter::lower_filter(const logical::filter& filter, const colum
   const column_set read = with_columns_read(needed, {filter.condition});
   pipeline rows = filter.input.as<logical::window>()
                       ? lower_window(filter.input, read, conjuncts_of(filter.condition))
+                  : filter.input.as<logical::external>()
+                      ? lower_external(filter.input, read, conjuncts_of(filter.condition))
                       : lower(filter.input, read);
   write(rows.positioned(filter.condition), rows.add_step("filter").initFilter());
   return rows;

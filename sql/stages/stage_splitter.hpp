@@ -22,6 +22,9 @@ public:
   /// The stages of a query that stores `outputs` in new segments under `folder`.
   query_plan for_ingestion(const plan& root, const std::vector<plan_column>& outputs,
                            const ingestion_target& target, const std::string& folder) &&;
+  /// The stages of a query that writes `outputs` to files.
+  query_plan for_export(const plan& root, const std::vector<plan_column>& outputs,
+                        const export_destination& destination) &&;
 
 private:
   /// One side of a join, with its keys computed.
@@ -33,7 +36,8 @@ private:
   pipeline lower(const plan& node, const column_set& needed);
   pipeline lower_operator(const plan& node, const column_set& needed);
   pipeline lower_scan(const plan& node, expression_list filters, const column_set& needed);
-  pipeline lower_external(const plan& node, const column_set& needed);
+  /// `then` are the conditions that will be applied to its rows.
+  pipeline lower_external(const plan& node, const column_set& needed, const expression_list& then = {});
   pipeline lower_values(const logical::values& values);
   pipeline lower_streams(const plan& node, const column_set& needed);
   pipeline lower_filter(const logical::filter& filter, const column_set& needed);

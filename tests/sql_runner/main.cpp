@@ -46,8 +46,7 @@ run_options parse_arguments(std::span<char*> arguments) {
   return options;
 }
 
-std::string with_folder(std::string text, const std::string& folder) {
-  constexpr std::string_view placeholder = "${DIR}";
+std::string with_folder(std::string text, std::string_view placeholder, const std::string& folder) {
   for (size_t at = 0; (at = text.find(placeholder, at)) != std::string::npos; at += folder.size())
     text.replace(at, placeholder.size(), folder);
   return text;
@@ -61,9 +60,13 @@ struct tally {
 void run_file(const fs::path& path, const run_options& options, tally& records) {
   const std::string folder = fs::canonical(path).parent_path();
   const scratch_folder data;
+  const scratch_folder exported;
   const auto database = make_embedded_client(
-      {.data_folder = data.path(), .files = {.read_roots = {folder}}, .workers = options.workers});
-  for (const test_record& record : parse_test_file(with_folder(read_whole_file(path), folder))) {
+      {.data_folder = data.path(),
+       .files = {.read_roots = {folder, exported.path()}, .export_root = exported.path()},
+       .workers = options.workers});
+  const std::string content = with_folder(read_whole_file(path), "${DIR}", folder);
+  for (const test_record& record : parse_test_file(with_folder(content, "${EXPORTS}", exported.path()))) {
     const std::optional<std::string> failure = check_record(record, *database, options.context);
     ++(failure ? records.failed : records.passed);
     if (!failure)

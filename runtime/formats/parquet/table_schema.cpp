@@ -5,8 +5,10 @@
 #include "runtime/formats/parquet/column_converter.hpp"
 #include "runtime/formats/parquet/metadata.hpp"
 #include "runtime/formats/parquet/scan.hpp"
-#include "runtime/formats/table_survey.hpp"
+#include "runtime/formats/type_evidence.hpp"
 #include "runtime/text/numbers.hpp"
+
+#include <map>
 
 namespace volley::parquet {
 namespace {
@@ -103,14 +105,15 @@ type_kind settle_scalars(const std::string& name, const column_type& known,
                ? type_kind::text
                : type_kind::binary;
   type_evidence evidence;
-  evidence.add(likely == type_kind::bigint ? type_evidence::integer : type_evidence::real);
+  evidence.add(likely == type_kind::bigint ? type_evidence::number
+                                           : type_evidence::number | type_evidence::point_fraction);
   visit_values(files, {name, with_scalars(known.type, type_kind::text)}, [&](const column& spellings) {
     for (size_t row = 0; row < spellings.size(); ++row)
       if (!spellings.is_null(row))
         evidence.add(type_evidence::kind_of(spellings.text(row)));
     return !evidence.has(type_evidence::text);
   });
-  return evidence.type(false).kind();
+  return evidence.type({}).kind();
 }
 
 } // namespace

@@ -1,0 +1,224 @@
+#include "runtime/formats/type_evidence.hpp"
+
+#include "runtime/formats/field_conversion.hpp"
+#include "runtime/formats/input_description.hpp"
+#include "runtime/text/numbers.hpp"
+
+#include <cmath>
+
+namespace volley {
+namespace {
+
+using kind = type_evidence::kind;
+
+constexpr int64_t max_exact_in_double = int64_t{1} << 53U;
+constexpr value_kinds scalar_kinds =
+    kind::boolean | kind::number | kind::special_real | kind::timestamp | kind::text;
+
+constexpr value_kinds when(bool condition, value_kinds kinds) {
+  return condition ? kinds : 0;
+}
+
+bool is_digit(char character) {
+  return character >= '0' && character <= '9';
+}
+
+/// Such as a postal code, which a number would not keep.
+bool has_leading_zero(std::string_view digits) {
+  return digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
+}
+
+value_kinds kind_of_integer(int64_t integer) {
+  return kind::number |
+         when(integer > max_exact_in_double || integer < -max_exact_in_double, kind::wide_integer);
+}
+
+size_t significant_digits(std::string_view number) {
+  number = number.substr(0, number.find_first_of("eE"));
+  const size_t first = number.find_first_of("123456789");
+  if (first == std::string_view::npos)
+    return 0;
+  return std::ranges::count_if(number.substr(first, number.find_last_of("123456789") + 1 - first), is_digit);
+}
+
+bool fits_double(std::string_view number) {
+  constexpr size_t digits_of_a_double = 17;
+  const auto real = parse_real(number);
+  const size_t digits = significant_digits(number);
+  return real && digits <= digits_of_a_double && (digits == 0 || std::isnormal(*real));
+}
+
+/// None if the text is no number with that mark, or would not survive as one.
+value_kinds kind_of_number(std::string_view text, decimal_mark mark) {
+  const std::string plain = as_plain_number(text, mark).value_or("");
+  const std::string_view magnitude = std::string_view{plain}.substr(plain.starts_with('-') ? 1 : 0);
+  if (magnitude.empty() || !(is_digit(magnitude.front()) || magnitude.front() == '.') ||
+      has_leading_zero(magnitude) || text.ends_with(','))
+    return 0;
+  if (std::ranges::all_of(magnitude, is_digit)) {
+    const std::optional<int64_t> integer = parse_integer(plain);
+    return integer ? kind_of_integer(*integer) : 0;
+  }
+  return when(fits_double(plain),
+              kind::number | (mark == decimal_mark::point ? kind::point_fraction : kind::comma_fraction));
+}
+
+value_kinds kind_of_number(std::string_view text) {
+  const value_kinds with_point = kind_of_number(text, decimal_mark::point);
+  const value_kinds with_comma = kind_of_number(text, decimal_mark::comma);
+  if (with_point == 0 || with_comma == 0)
+    return with_point | with_comma | when(with_point != 0, kind::needs_point) |
+           when(with_comma != 0, kind::needs_comma);
+  return with_point | with_comma | when(text.find(',') != std::string_view::npos, kind::lone_comma);
+}
+
+/// Timestamps keep only milliseconds.
+bool is_exact_timestamp(std::string_view text) {
+  constexpr size_t fraction_start = std::string_view{"yyyy-mm-ddThh:mm:ss."}.size();
+  constexpr size_t millis_end = fraction_start + 3;
+  if (!read_dated_time(text))
+    return false;
+  if (text.size() <= millis_end || !std::ranges::all_of(text.substr(fraction_start, 3), is_digit))
+    return true;
+  const size_t after_zeros = text.find_first_not_of('0', millis_end);
+  return after_zeros == std::string_view::npos || !is_digit(text[after_zeros]);
+}
+
+value_kinds kind_of_local_time(std::string_view text) {
+  const auto reads_as = [text](date_order order) {
+    return is_exact_timestamp(as_iso_time(text, order).value_or(""));
+  };
+  if (reads_as(date_order::unknown))
+    return kind::timestamp;
+  const bool day_first = reads_as(date_order::day_first);
+  const bool month_first = reads_as(date_order::month_first);
+  return when(day_first || month_first, kind::timestamp | kind::needs_order |
+                                            when(!month_first, kind::needs_day_first) |
+                                            when(!day_first, kind::needs_month_first));
+}
+
+value_kinds kind_of_any(std::string_view field) {
+  const std::string_view text = without_spaces(field);
+  if (text.empty())
+    return 0;
+  if (is_exact_timestamp(text))
+    return kind::timestamp;
+  if (read_boolean(text))
+    return kind::boolean;
+  if (const value_kinds kinds = kind_of_number(text); kinds != 0)
+    return kinds;
+  if (const value_kinds kinds = kind_of_local_time(text); kinds != 0)
+    return kinds;
+  if (is_missing_mark(text))
+    return kind::missing_mark;
+  return read_special_real(text) ? kind::special_real : kind::text;
+}
+
+/// Gives what `kind_of_any` would, but quickly for the usual short numbers.
+inline value_kinds kind_of_field(std::string_view field) {
+  constexpr size_t group_bytes = std::string_view{".000"}.size();
+  const std::string_view magnitude = field.substr(field.size() > 1 && field.front() == '-' ? 1 : 0);
+  if (const auto integer = short_number::digits(magnitude))
+    return has_leading_zero(magnitude) ? kind::text : kind_of_integer(*integer);
+  if (!short_number::decimal<'.'>(magnitude))
+    return kind_of_any(field);
+  const bool may_be_grouped = magnitude.size() > group_bytes && magnitude.size() < 2 * group_bytes &&
+                              magnitude[magnitude.size() - group_bytes] == '.' && magnitude.front() != '0';
+  return has_leading_zero(magnitude)
+             ? kind::text
+             : kind::number | kind::point_fraction | when(!may_be_grouped, kind::needs_point);
+}
+
+} // namespace
+
+value_kinds type_evidence::kind_of(std::string_view field) {
+  return kind_of_field(field);
+}
+
+value_kinds type_evidence::kind_of_json_string(std::string_view field) {
+  return is_exact_timestamp(field) ? timestamp : text;
+}
+
+void type_evidence::add_fields(std::span<const std::string_view> fields) {
+  for (size_t row = 0; row < fields.size() && !is_settled(); ++row) {
+    const value_kinds kinds = kind_of_field(fields[row]);
+    if (fields_tallied_ < tallied_fields && kinds != 0) {
+      ++fields_tallied_;
+      texts_tallied_ += kinds == text ? 1 : 0;
+    }
+    if ((kinds & ~kinds_) != 0) [[unlikely]]
+      keep_example(fields[row], kinds);
+    kinds_ |= kinds;
+  }
+}
+
+void type_evidence::keep_example(std::string_view field, value_kinds kinds) {
+  if (!has(text) && (kinds & (text | needs_comma | lone_comma | needs_order)) != 0)
+    example_ = excerpt(field);
+}
+
+void type_evidence::merge(const type_evidence& other) {
+  if (example_.empty() || (other.has(text) && !has(text)))
+    example_ = other.example_;
+  kinds_ |= other.kinds_;
+  fields_tallied_ += other.fields_tallied_;
+  texts_tallied_ += other.texts_tallied_;
+}
+
+bool type_evidence::holds_only(value_kinds kinds) const {
+  return has(kinds) && !has(scalar_kinds & ~kinds);
+}
+
+notation type_evidence::needed_notation() const {
+  notation needed;
+  if (holds_only(number | special_real) && has(needs_point) != has(needs_comma))
+    needed.decimals = has(needs_point) ? decimal_mark::point : decimal_mark::comma;
+  if (holds_only(timestamp) && has(needs_day_first) != has(needs_month_first))
+    needed.dates = has(needs_day_first) ? date_order::day_first : date_order::month_first;
+  return needed;
+}
+
+type_kind type_evidence::scalar_kind(const notation& used) const {
+  const bool has_commas = used.decimals == decimal_mark::comma;
+  if (has(missing_mark) && !used.is_local)
+    return type_kind::text;
+  if (holds_only(boolean))
+    return type_kind::boolean;
+  if (holds_only(timestamp)) {
+    const value_kinds misfits = used.dates == date_order::day_first     ? needs_month_first
+                                : used.dates == date_order::month_first ? needs_day_first
+                                                                        : needs_order;
+    return has(misfits) ? type_kind::text : type_kind::timestamp;
+  }
+  // Without any number, Nan may be a name.
+  if (!has(number) || !holds_only(number | special_real) || has(has_commas ? needs_point : needs_comma) ||
+      (used.decimals == decimal_mark::unknown && has(lone_comma)))
+    return type_kind::text;
+  if (!has(special_real | (has_commas ? comma_fraction : point_fraction)))
+    return type_kind::bigint;
+  return has(wide_integer) ? type_kind::text : type_kind::float64;
+}
+
+data_type type_evidence::type(const notation& used) const {
+  if (has(nested))
+    return type_kind::json;
+  const type_kind scalar = scalar_kind(used);
+  if (!has(list))
+    return scalar;
+  if (has(text))
+    return data_type::multi_value();
+  return has(single) ? data_type{type_kind::json} : data_type::list_of(scalar);
+}
+
+std::string type_evidence::explain(const notation& used) const {
+  if (type(used) != type_kind::text || example_.empty() || 2 * texts_tallied_ > fields_tallied_)
+    return {};
+  if (holds_only(timestamp))
+    return fmt::format("the order of day and month in [{}] is unclear; --date-order says dmy or mdy",
+                       example_);
+  if (holds_only(number | special_real))
+    return fmt::format("the comma in [{}] is unclear; --decimal-mark says . or ,", example_);
+  return has(number | timestamp) ? fmt::format("it holds [{}]", example_) : "";
+}
+
+} // namespace volley
