@@ -17,10 +17,6 @@ bool any_length(const column& lists, Test test) {
 
 } // namespace
 
-bool has_empty_list(const column& lists) {
-  return any_length(lists, [](uint32_t length) { return length == 0; });
-}
-
 bool has_one_each(const column& lists) {
   return lists.offsets().back() - lists.offsets().front() == lists.size() && !has_empty_list(lists);
 }

@@ -93,10 +93,6 @@ bool is_false_literal(const expression& tree) {
   return tree.is_literal() && tree.constant() == value{0};
 }
 
-bool is_null_literal(const expression& tree) {
-  return tree.is_literal() && tree.constant().is_null();
-}
-
 expression_list conjuncts_of(const expression& condition) {
   expression_list operands;
   collect_operands(condition, op::all_of, true, operands);
