@@ -212,7 +212,7 @@ relation query_binder::bind_set_operation(const syntax::query& written, const sc
   if (written.kind == query_form::set_union) {
     result.rows = union_of(std::move(inputs), ids_);
   } else if (written.kind == query_form::set_except) {
-    const plan removed = union_of({inputs.begin() + 1, inputs.end()}, ids_);
+    const plan removed = union_of(std::vector<plan>(inputs.begin() + 1, inputs.end()), ids_);
     result.rows = compare_sets(inputs.front(), removed, join_kind::anti, written.keeps_duplicates);
   } else {
     result.rows = inputs.front();
