@@ -121,7 +121,9 @@ void add_load_options(CLI::App& command, arguments& given) {
            "Split fields on it, into multi-value columns");
   format_hints& hints = load.hints;
   add_text(command, "--delimiter", "C", hints.delimiter, "What parts the fields (found if not given)");
-  command.add_flag("--header,!--no-header", hints.has_header, "Whether the first row names the columns");
+  command.add_flag_function(
+      "--header,!--no-header", [&hints](int64_t votes) { hints.has_header = votes > 0; },
+      "Whether the first row names the columns");
   command.add_option("--skip-lines", hints.skipped_lines, "Lines above the table")->type_name("N");
   add_text(command, "--encoding", "NAME", hints.encoding, "Such as windows-1252 (UTF-8)");
   add_text(command, "--decimal-mark", "C", hints.decimal_mark, ". or , where 1,234 could mean either");
