@@ -14,12 +14,11 @@ namespace {
 /// Splits a call into its body and the inputs that are computed for whole rows.
 class body_builder {
 public:
-  explicit body_builder(const expression& call)
-      : enters_predicates_{call.type().is_multi_value() || call.is_call(op::any_of)} {
-    for (const expression& argument : call.arguments())
-      find_sources(argument);
+  explicit body_builder(const expression& call) {
+    const bool enters_predicates = call.is_call(op::any_of);
+    find_sources(call, enters_predicates);
     source_count = inputs.size();
-    body = rewrite_call(call);
+    body = rewrite_call(call, enters_predicates);
   }
 
   std::vector<expression> inputs; ///< The multi-value ones come first.
@@ -31,19 +30,23 @@ private:
     return tree.type().is_multi_value() && !maps_elements(tree);
   }
 
-  void find_sources(const expression& tree) {
-    if (is_source(tree))
-      add_input(tree);
-    else if (reads_elements(tree))
-      for (const expression& argument : tree.arguments())
-        find_sources(argument);
+  void find_sources(const expression& call, bool enters_predicates) {
+    enters_predicates = enters_predicates || call.type().is_multi_value();
+    for (const expression& argument : call.arguments()) {
+      if (is_source(argument))
+        add_input(argument);
+      else if (reads_elements(argument, enters_predicates))
+        find_sources(argument, enters_predicates);
+    }
   }
 
-  bool reads_elements(const expression& tree) const {
+  /// Directly inside a predicate, another predicate is an answer for the whole row. Inside a multi-value
+  /// call, such as a CASE of texts, it is one for each element.
+  static bool reads_elements(const expression& tree, bool enters_predicates) {
     if (tree.type().kind() != type_kind::boolean)
       return tree.type().is_multi_value();
-    return enters_predicates_ && std::ranges::any_of(tree.arguments(), [&](const expression& part) {
-             return reads_elements(part);
+    return enters_predicates && std::ranges::any_of(tree.arguments(), [](const expression& part) {
+             return reads_elements(part, true);
            });
   }
 
@@ -54,22 +57,19 @@ private:
     return expression::column(position, single_type(tree.type()));
   }
 
-  expression rewrite(const expression& tree) {
-    if (!reads_elements(tree))
+  expression rewrite(const expression& tree, bool enters_predicates) {
+    if (!reads_elements(tree, enters_predicates))
       return tree.is_literal() ? tree : add_input(tree);
-    return is_source(tree) ? add_input(tree) : rewrite_call(tree);
+    return is_source(tree) ? add_input(tree) : rewrite_call(tree, enters_predicates);
   }
 
-  expression rewrite_call(const expression& call) {
+  expression rewrite_call(const expression& call, bool enters_predicates) {
     std::vector<expression> arguments;
     arguments.reserve(call.arguments().size());
     for (const expression& argument : call.arguments())
-      arguments.push_back(rewrite(argument));
+      arguments.push_back(rewrite(argument, enters_predicates || call.type().is_multi_value()));
     return expression::call(call.function(), std::move(arguments), single_type(call.type()));
   }
-
-  /// False inside a predicate, where another predicate is an answer for the whole row.
-  bool enters_predicates_;
 };
 
 /// The rows of a batch, multiplied out.

@@ -101,7 +101,7 @@ public:
     if (refuses_several_ && has_several_elements(lists_))
       throw query_error{error_category::invalid_input,
                         "Column [{}] has a row with several values, where only one can be used.", name_}
-          .hint("Use MV_TO_ARRAY to treat the values as one array, or UNNEST to take them one by one.");
+          .hint("Group by MV_TO_ARRAY of it, or set [groupByEnableMultiValueUnnesting] to true.");
     kept_ = pick_columns(rows, kept_columns_);
     adds_nulls_ = keeps_empty_ && has_empty_list(lists_);
     next_row_ = 0;

@@ -28,6 +28,10 @@ expression untyped_literal(const value& content) {
   return expression::literal(content, content.is_integer() ? type_kind::bigint : type_kind::float64);
 }
 
+bool has_elements(const expression& bound) {
+  return with_every_value(bound).type().is_multi_value();
+}
+
 bool is_comparison(std::string_view function) {
   constexpr std::array<std::string_view, 8> comparisons{
       op::equal,   op::not_equal,        op::less,         op::less_or_equal,
@@ -87,11 +91,16 @@ expression expression_binder::bind_conjunct(const syntax::expression& written) {
   const syntax::expression& test = is_negated ? written.operands.front() : written;
   if (test.kind != form::exists && (test.kind != form::any || is_negated))
     return bind_condition(written);
-  const relation rows = queries_.bind_query(*test.subquery, &place_.names);
-  const logical::join filter{.right = test.kind == form::exists ? for_existence(rows.rows) : rows.rows,
-                             .kind = is_negated ? join_kind::anti : join_kind::semi,
-                             .condition = test.kind == form::exists ? truth_literal(true)
-                                                                    : compare_with_rows(test, rows)};
+  const plan rows = queries_.bind_query(*test.subquery, &place_.names).rows;
+  logical::join filter{.kind = is_negated ? join_kind::anti : join_kind::semi,
+                       .condition = truth_literal(true)};
+  filter.right = test.kind == form::exists ? for_existence(rows) : rows;
+  if (test.kind == form::any) {
+    const expression_list left = bind_row(test.operands.front());
+    if (std::ranges::any_of(left, has_elements))
+      return test_rows_by_element(test, left, rows);
+    filter.condition = compare_with_rows(test, left, rows);
+  }
   add_join(test.span, [filter](const plan& outer, column_ids& ids) {
     return join_lateral({outer, filter.right, filter.kind, filter.condition}, ids);
   });
@@ -239,7 +248,7 @@ expression expression_binder::bind_between(const syntax::expression& written) {
   const expression_list parts = bind_all(written.operands);
   expression within = call(op::all_of, {call(op::greater_or_equal, {parts[0], parts[1]}),
                                         call(op::less_or_equal, {parts[0], parts[2]})});
-  if (!with_every_value(parts[0]).type().is_multi_value())
+  if (!has_elements(parts[0]))
     return within;
   // One element must meet both bounds, and a CASE of texts is what looks at one element at a time.
   const expression verdicts =
@@ -318,20 +327,43 @@ expression expression_binder::bind_exists(const syntax::expression& written) {
   return exists.reference();
 }
 
-expression expression_binder::compare_with_rows(const syntax::expression& written, const relation& rows) {
-  return syntax::placing_errors(written.span, [&] {
-    return compare_rows(written.text, bind_row(written.operands.front()), references_to(rows.rows.columns()));
-  });
+expression expression_binder::compare_with_rows(const syntax::expression& written,
+                                                const expression_list& left, const plan& rows) const {
+  return syntax::placing_errors(
+      written.span, [&] { return compare_rows(written.text, left, references_to(rows.columns())); });
 }
 
 expression expression_binder::bind_any(const syntax::expression& written) {
-  const relation rows = queries_.bind_query(*written.subquery, &place_.names);
-  const expression comparison = compare_with_rows(written, rows);
+  const plan rows = queries_.bind_query(*written.subquery, &place_.names).rows;
+  const expression_list left = bind_row(written.operands.front());
+  if (std::ranges::any_of(left, has_elements))
+    return test_rows_by_element(written, left, rows);
+  const expression comparison = compare_with_rows(written, left, rows);
   const plan_column result = queries_.ids().make(type_kind::boolean, "IN");
-  add_join(written.span, [subquery = rows.rows, comparison, result](const plan& outer, column_ids& ids) {
-    return join_any(outer, subquery, comparison, result, ids);
+  add_join(written.span, [rows, comparison, result](const plan& outer, column_ids& ids) {
+    return join_any(outer, rows, comparison, result, ids);
   });
   return result.reference();
+}
+
+/// A multi-value key cannot be joined, so a subquery tests each element and keeps the truest answer.
+expression expression_binder::test_rows_by_element(const syntax::expression& written, expression_list left,
+                                                   const plan& rows) {
+  column_ids& ids = queries_.ids();
+  plan elements = one_row(ids);
+  for (expression& operand : left)
+    operand = key_explosion{ids}(elements, operand);
+  const plan_column answer = ids.make(type_kind::boolean, "IN");
+  const plan tested = join_any(elements, rows, compare_with_rows(written, left, rows), answer, ids);
+  const expression sign =
+      call(op::choose, {answer.reference(), integer_constant(1), call(op::is_null, {answer.reference()}),
+                        integer_constant(0), integer_constant(-1)});
+  const plan_column best = ids.make(type_kind::bigint, "best");
+  const plan total =
+      logical::aggregate{.input = tested, .aggregates = {{best, make_aggregate_call("MAX", {sign}, false)}}};
+  add_join(written.span,
+           [total](const plan& outer, column_ids& join_ids) { return join_scalar(outer, total, join_ids); });
+  return call(op::greater, {call("NULLIF", {best.reference(), integer_constant(0)}), integer_constant(0)});
 }
 
 } // namespace volley::binding

@@ -53,6 +53,9 @@ private:
 
   void expand_star(const syntax::expression& star) {
     const size_t count_before = columns_.size();
+    std::set<std::string> taken;
+    for (const select_column& earlier : columns_)
+      taken.insert(earlier.name);
     for (size_t position = 0; position < input_.columns.size(); ++position) {
       const named_column& column = input_.columns[position];
       if (column.is_implicit ||
@@ -60,7 +63,7 @@ private:
         continue;
       expanded_.push_back(
           {.kind = form::column_at, .span = star.span, .constant = static_cast<int64_t>(position)});
-      columns_.push_back({&expanded_.back(), column.name});
+      columns_.push_back({&expanded_.back(), take_free_name(column.name, taken)});
     }
     if (columns_.size() > count_before)
       return;
@@ -245,7 +248,10 @@ relation bind_ending(query_binder& queries, const syntax::query& written, relati
   if (written.order_by.empty() && !written.limit && !written.offset)
     return body;
   const syntax::select everything{.items = {{.star = true}}};
-  return select_binder{queries, written, everything, std::move(body), outer}.bind();
+  relation ended = select_binder{queries, written, everything, body, outer}.bind();
+  for (size_t position = 0; position < body.columns.size(); ++position)
+    ended.columns[position].name = body.columns[position].name;
+  return ended;
 }
 
 } // namespace volley::binding

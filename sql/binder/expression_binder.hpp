@@ -56,7 +56,9 @@ private:
   expression bind_scalar_subquery(const syntax::expression& written);
   expression bind_exists(const syntax::expression& written);
   expression bind_any(const syntax::expression& written);
-  expression compare_with_rows(const syntax::expression& written, const relation& rows);
+  expression test_rows_by_element(const syntax::expression& written, expression_list left, const plan& rows);
+  expression compare_with_rows(const syntax::expression& written, const expression_list& left,
+                               const plan& rows) const;
   expression compare_rows(std::string_view comparison, const expression_list& left,
                           const expression_list& right) const;
   expression_list bind_all(const std::vector<syntax::expression>& written);

@@ -43,6 +43,13 @@ const named_column* find_column(const std::vector<named_column>& columns, const 
   return found;
 }
 
+std::string take_free_name(const std::string& name, std::set<std::string>& taken) {
+  std::string candidate = name;
+  for (size_t number = 0; !taken.insert(candidate).second; ++number)
+    candidate = name + std::to_string(number);
+  return candidate;
+}
+
 void refuse_name(query_error error, std::string_view name, const std::vector<std::string>& known,
                  std::string_view advice) {
   if (const std::optional<std::string> closest = closest_name(name, known); closest && *closest != name)

@@ -27,6 +27,9 @@ std::vector<plan_column> plan_columns(const std::vector<named_column>& columns);
 /// The column that a name means, or null. Several are an error.
 const named_column* find_column(const std::vector<named_column>& columns, const syntax::expression& name);
 
+/// `name`, or if that is in `taken`, the first of `name0`, `name1`... that is not. Adds it to `taken`.
+std::string take_free_name(const std::string& name, std::set<std::string>& taken);
+
 /// An `invalid_input` error at a place in the statement.
 template <class... Arguments>
 query_error invalid(source_span place, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
