@@ -161,7 +161,8 @@ private:
   }
 
   bool is_comment(size_t line) const {
-    return format_.comment_mark != 0 && block_->text[text_.index().line_start(line)] == format_.comment_mark;
+    return !format_.comment.empty() &&
+           text_of(block_->text).substr(text_.index().line_start(line)).starts_with(format_.comment);
   }
 
   bool accepts_odd_line(size_t line, std::vector<row_fault>& faults) const {

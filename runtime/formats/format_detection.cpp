@@ -6,6 +6,7 @@
 #include "runtime/text/numbers.hpp"
 
 #include <cctype>
+#include <cmath>
 #include <map>
 
 namespace volley {
@@ -228,12 +229,11 @@ trial_reading try_separator(input_format format, char separator, std::string_vie
 input_format detect_delimited(std::string_view path, std::string_view text, std::string_view list_delimiter,
                               const format_hints& hints) {
   constexpr std::string_view excel_hint = "sep=";
-  const input_format format{.list_delimiter = std::string{list_delimiter},
-                            .skipped_lines = hints.skipped_lines.value_or(0),
-                            .skips_empty_rows = true,
-                            .spelling = {.is_local = true,
-                                         .decimals = decimal_mark_named(hints.decimal_mark),
-                                         .dates = date_order_named(hints.date_order)}};
+  const input_format format{
+      .list_delimiter = std::string{list_delimiter},
+      .skipped_lines = hints.skipped_lines.value_or(0),
+      .skips_empty_rows = true,
+      .spelling = {.is_local = true, .decimals = decimal_mark_named(hints.decimal_mark)}};
   text.remove_prefix(size_of_lines(text, format.skipped_lines).value_or(text.size()));
   std::string separators = extension_of(path) == "tsv" ? "\t" : ",\t;|";
   if (text.starts_with(excel_hint) && text.find_first_of("\r\n") == excel_hint.size() + 1) {
@@ -254,6 +254,51 @@ input_format detect_delimited(std::string_view path, std::string_view text, std:
       best = std::move(reading);
   }
   return best->finish(hints.has_header);
+}
+
+bool is_totals_label(std::string_view text) {
+  static constexpr auto labels = std::to_array<std::string_view>({"Total", "Totals", "Grand Total", "Sum"});
+  text = without_spaces(text.substr(0, text.find(':')));
+  return std::ranges::any_of(labels,
+                             [text](std::string_view label) { return equals_in_any_case(text, label); });
+}
+
+/// Whether the last of some lines holds, in some column, the sum of two or more numbers above it.
+bool ends_with_sum(const delimited_text& lines, size_t last, decimal_mark mark) {
+  constexpr double tolerance = 1e-9;
+  const std::vector<std::string> totals = lines.values_of_line(last);
+  const auto number_in = [mark](std::string_view field) {
+    return parse_real(as_plain_number(without_spaces(field), mark).value_or(""));
+  };
+  std::vector<std::pair<double, size_t>> sums(totals.size());
+  for (size_t line = 0; line < last; ++line) {
+    const std::vector<std::string> values = lines.values_of_line(line);
+    for (size_t position = 0; position < std::min(values.size(), sums.size()); ++position)
+      if (const std::optional<double> number = number_in(values[position]); number && *number != 0)
+        sums[position] = {sums[position].first + *number, sums[position].second + 1};
+  }
+  for (size_t position = 0; position < totals.size(); ++position) {
+    const auto [sum, terms] = sums[position];
+    if (terms > 1 &&
+        std::abs(sum - number_in(totals[position]).value_or(HUGE_VAL)) <= tolerance * std::abs(sum))
+      return true;
+  }
+  return false;
+}
+
+/// How the last row of a whole file starts, if it adds up the others and no other starts alike.
+std::string start_of_totals_row(std::string_view text, const input_format& format) {
+  buffer<char> copy{text.substr(0, text.find_last_not_of(std::string{spaces} + format.delimiter) + 1)};
+  copy.push_back('\n');
+  delimited_text lines{format};
+  lines.load(copy);
+  const size_t count = lines.index().line_count();
+  if (count == 0 || !is_totals_label(lines.values_of_line(count - 1).front()))
+    return {};
+  const std::string start = std::string{lines.spelling(lines.index().lines[count - 1])} + format.delimiter;
+  const bool adds_up = ends_with_sum(lines, count - 1, decimal_mark::point) ||
+                       ends_with_sum(lines, count - 1, decimal_mark::comma);
+  return adds_up && text.find(start) == lines.index().line_start(count - 1) ? start : "";
 }
 
 void refuse_binary(std::string_view path, std::string_view text) {
@@ -318,6 +363,9 @@ input_format detect_format(const std::vector<input_file>& files, std::string_vie
     format = kind == format_kind::delimited ? detect_delimited(file.path, text, list_delimiter, hints)
                                             : input_format{.kind = kind};
     format->encoding = hints.encoding;
+    format->spelling.dates = date_order_named(hints.date_order);
+    if (kind == format_kind::delimited && sample.is_whole && files.size() == 1)
+      format->comment = start_of_totals_row(text, *format);
   }
   return format.value_or(input_format{});
 }

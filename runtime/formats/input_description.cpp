@@ -29,14 +29,10 @@ input_format parse_delimited(const json& description, bool is_csv) {
                       .trims_spaces = description.boolean_or("trimSpaces", false),
                       .skips_empty_rows = description.boolean_or("skipEmptyRows", false),
                       .spelling = {.is_local = description.boolean_or("localNotation", false),
-                                   .decimals = decimal_mark_named(description.text_or("decimalMark", "")),
-                                   .dates = date_order_named(description.text_or("dateOrder", ""))},
+                                   .decimals = decimal_mark_named(description.text_or("decimalMark", ""))},
+                      .comment = description.text_or("comment", ""),
                       .fields_column = description.text_or("fieldsColumn", ""),
                       .fills_empty = description.boolean_or("emptyAsText", false)};
-  const std::string comment = description.text_or("comment", "");
-  if (comment.size() > 1)
-    throw query_error{error_category::invalid_input, "Field [comment] must be one ASCII character."};
-  format.comment_mark = comment.empty() ? '\0' : comment.front();
   if (!format.fields_column.empty()) {
     format.columns = {format.fields_column};
   } else if (!description.boolean_or("findColumnsFromHeader",
@@ -79,6 +75,7 @@ input_format input_format::parse(std::string_view text) {
     throw query_error{error_category::invalid_input, "Input format type [{}] is not supported.", type}.hint(
         "Use csv, tsv, json or parquet.");
   format.encoding = description.text_or("encoding", "");
+  format.spelling.dates = date_order_named(description.text_or("dateOrder", ""));
   format.infers_times = description.boolean_or("inferTimes", true);
   format.infers_types = description.boolean_or("inferTypes", true);
   if (const json* const sampled = description.find("sampledKinds"))
@@ -110,9 +107,8 @@ std::string input_format::to_json() const {
     set_unless("skipEmptyRows", skips_empty_rows, false);
     set_unless("localNotation", spelling.is_local, false);
     set_unless("decimalMark", name_of(spelling.decimals), "");
-    set_unless("dateOrder", name_of(spelling.dates), "");
     set_unless("fieldsColumn", fields_column, "");
-    set_unless("comment", std::string(comment_mark == 0 ? 0 : 1, comment_mark), "");
+    set_unless("comment", comment, "");
     set_unless("emptyAsText", fills_empty, false);
   }
   json::object sampled;
@@ -120,6 +116,7 @@ std::string input_format::to_json() const {
     sampled.push_back({name, kinds});
   set_unless("sampledKinds", sampled, json::object{});
   set_unless("bareKeys", has_bare_keys, false);
+  set_unless("dateOrder", name_of(spelling.dates), "");
   set_unless("encoding", encoding, "");
   set_unless("inferTimes", infers_times, true);
   set_unless("inferTypes", infers_types, true);

@@ -28,9 +28,9 @@ struct input_format {
   bool trims_spaces = false;
   bool skips_empty_rows = false;
   notation spelling;
+  std::string comment; ///< If not empty, lines that start with it are skipped.
   // For Drill, which reads text in its own way.
   std::string fields_column; ///< If not empty, each row is one list of its fields, however many.
-  char comment_mark = 0;     ///< If not 0, lines that start with it are skipped.
   bool fills_empty = false;  ///< Empty and missing fields are empty text, not NULL.
 
   // For inferring the columns of delimited text or JSON.

@@ -306,7 +306,7 @@ private:
     else if (evidence.has(type_evidence::text))
       return;
     else if (token.front() == '"')
-      evidence.add(type_evidence::kind_of_json_string(token.substr(1, token.size() - 2)));
+      evidence.add_json_string(token.substr(1, token.size() - 2));
     else
       evidence.add(type_evidence::kind_of(token));
   }

@@ -47,6 +47,17 @@ bool take_group_mark(std::string_view& text, decimal_mark mark) {
          take(text, "\u202F") || take(text, "\u2019") || take(text, "'");
 }
 
+/// Accountants write `(1.50)` or `1.50-`. Without a fraction, those are as likely something else.
+bool take_minus(std::string_view& text, decimal_mark mark) {
+  if (take(text, "-") || take(text, "\u2212"))
+    return true;
+  const bool has_fraction = text.find(mark == decimal_mark::comma ? ',' : '.') != std::string_view::npos;
+  if (!has_fraction || !(text.ends_with('-') || (text.ends_with(')') && take(text, "("))))
+    return false;
+  text.remove_suffix(1);
+  return true;
+}
+
 /// An English name, whole or by its first three letters, as the month's number.
 std::string_view take_month_name(std::string_view& text) {
   static constexpr auto names =
@@ -139,7 +150,7 @@ bool is_missing_mark(std::string_view text) {
 
 std::optional<std::string> as_plain_number(std::string_view text, decimal_mark mark) {
   constexpr size_t group_digits = 3;
-  std::string plain = take(text, "-") || take(text, "\u2212") ? "-" : "";
+  std::string plain = take_minus(text, mark) ? "-" : "";
   const std::string_view leading = take_digits(text);
   plain += leading;
   while (take_group_mark(text, mark)) {

@@ -63,7 +63,8 @@ void settle_notation(input_format& format, const surveyed_columns& columns) {
   orders.erase(date_order::unknown);
   if (format.delimiter == ",") // There a quoted `1,5` is as likely a list.
     marks.erase(decimal_mark::comma);
-  settle(format.spelling.decimals, marks);
+  if (format.kind == format_kind::delimited)
+    settle(format.spelling.decimals, marks);
   settle(format.spelling.dates, orders);
 }
 
@@ -121,8 +122,7 @@ inferred_table infer_text(const listed_source& source, input_format format) {
   const table_survey survey = survey_all(blocks, source.total_bytes());
   const surveyed_columns columns = survey.columns();
   const bool is_delimited = format.kind == format_kind::delimited;
-  if (is_delimited)
-    settle_notation(format, columns);
+  settle_notation(format, columns);
   inferred_table table = table_of(columns, format, static_cast<double>(survey.rows()));
   if (table.columns.empty())
     throw unreadable_input(source.files.front().path, "",
@@ -211,7 +211,11 @@ inferred_table infer_with_paths(listed_source source, const input_format& format
 inferred_table infer_table(std::span<const std::string> paths, const file_access& access,
                            std::string_view list_delimiter, const format_hints& hints) {
   const listed_source source{.files = list_paths(paths, access)};
-  return infer_with_paths(source, detect_format(source.files, list_delimiter, hints), access);
+  const input_format format = detect_format(source.files, list_delimiter, hints);
+  inferred_table table = infer_with_paths(source, format, access);
+  if (!format.comment.empty())
+    table.notes.emplace_back("The last row is left out, since it holds the totals of the others.");
+  return table;
 }
 
 inferred_table infer_table_as(std::span<const std::string> paths, const file_access& access,

@@ -123,8 +123,8 @@ private:
     if (!skipped || !format_.columns.empty())
       return skipped;
     size_t start = text.find_first_not_of("\r\n", *skipped);
-    while (format_.comment_mark != 0 && start != std::string_view::npos &&
-           text[start] == format_.comment_mark)
+    while (!format_.comment.empty() && start != std::string_view::npos &&
+           text.substr(start).starts_with(format_.comment))
       start = text.find_first_not_of("\r\n", text.find_first_of("\r\n", start));
     if (start == std::string_view::npos)
       return std::nullopt;

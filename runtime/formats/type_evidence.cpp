@@ -114,6 +114,13 @@ value_kinds kind_of_any(std::string_view field) {
   return read_special_real(text) ? kind::special_real : kind::text;
 }
 
+bool is_amount(std::string text) {
+  for (const std::string_view unit : {"$", "€", "£", "¥", "%"})
+    if (const size_t position = text.find(unit); position != std::string::npos)
+      return kind_of_number(without_spaces(text.erase(position, unit.size()))) != 0;
+  return false;
+}
+
 /// Gives what `kind_of_any` would, but quickly for the usual short numbers.
 inline value_kinds kind_of_field(std::string_view field) {
   constexpr size_t group_bytes = std::string_view{".000"}.size();
@@ -135,8 +142,12 @@ value_kinds type_evidence::kind_of(std::string_view field) {
   return kind_of_field(field);
 }
 
-value_kinds type_evidence::kind_of_json_string(std::string_view field) {
-  return is_exact_timestamp(field) ? timestamp : text;
+void type_evidence::add_json_string(std::string_view field) {
+  const value_kinds time_kinds = is_exact_timestamp(field) ? timestamp : kind_of_local_time(field);
+  const value_kinds kinds = time_kinds != 0 ? time_kinds : text;
+  if ((kinds & ~kinds_) != 0)
+    keep_example(field, kinds);
+  kinds_ |= kinds;
 }
 
 void type_evidence::add_fields(std::span<const std::string_view> fields) {
@@ -211,7 +222,11 @@ data_type type_evidence::type(const notation& used) const {
 }
 
 std::string type_evidence::explain(const notation& used) const {
-  if (type(used) != type_kind::text || example_.empty() || 2 * texts_tallied_ > fields_tallied_)
+  if (type(used) != type_kind::text || example_.empty())
+    return {};
+  if (is_amount(example_))
+    return fmt::format("it holds the unit in [{}]", example_);
+  if (2 * texts_tallied_ > fields_tallied_)
     return {};
   if (holds_only(timestamp))
     return fmt::format("the order of day and month in [{}] is unclear; --date-order says dmy or mdy",

@@ -41,11 +41,11 @@ public:
 
   /// The kinds of a raw field, or none if it is blank.
   static value_kinds kind_of(std::string_view field);
-  /// A JSON string is text even if it spells a number.
-  static value_kinds kind_of_json_string(std::string_view field);
 
   void add(value_kinds kinds) { kinds_ |= kinds; }
   void add_fields(std::span<const std::string_view> fields);
+  /// A JSON string is text even if it spells a number.
+  void add_json_string(std::string_view field);
   void merge(const type_evidence& other);
 
   bool has(value_kinds kinds) const { return (kinds_ & kinds) != 0; }

@@ -1,0 +1,252 @@
+#include "runtime/json/json.hpp"
+#include "tests/unit/runtime/formats/reading.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+#include <filesystem>
+#include <random>
+
+namespace volley {
+namespace {
+
+struct text_files {
+  /// As `a BIGINT, b VARCHAR: [1, 'x'] [2, 'y']`, or else the error.
+  std::string table_in(std::string_view content, std::string_view name = "t.csv",
+                       const format_hints& hints = {}) {
+    return table_at(folder.write(name, content), hints);
+  }
+
+  static std::string table_at(const std::string& path, const format_hints& hints = {},
+                              const file_access& access = any_file) {
+    std::string text;
+    const std::string error = error_of([&] {
+      inferred_table table = infer_path(path, hints, access);
+      table.columns.insert(table.columns.end(), table.folder_columns.begin(), table.folder_columns.end());
+      for (const field& each : table.columns)
+        text += (text.empty() ? "" : ", ") + each.name + " " + each.type.sql_name();
+      text += ":";
+      for (const value::list& row : read_rows(table.input, table.columns))
+        text += " " + value{row}.to_string();
+      for (const std::string& note : table.notes)
+        text += " " + note;
+    });
+    return error.empty() ? text : error;
+  }
+
+  std::string write_below(const std::string& name, std::string_view content) const {
+    std::filesystem::create_directories(std::filesystem::path{folder.path_of(name)}.parent_path());
+    return folder.write(name, content);
+  }
+
+  external_input local(const std::string& path, std::string_view format) const {
+    return resolve_input(json(json::object{{"type", "local"}, {"files", json::array{path}}}).to_string(),
+                         format, any_file);
+  }
+
+  scratch_folder folder;
+};
+
+boost::test_tools::predicate_result holds(const std::string& text, std::string_view part) {
+  boost::test_tools::predicate_result found{text.find(part) != std::string::npos};
+  found.message() << text << " lacks " << part;
+  return found;
+}
+
+std::string awkward_text(std::mt19937& random) {
+  static const std::vector<std::string> pieces{",", "\"", "\n", "\r\n", " ",           "a",
+                                               "é", "}",  "{",  "\\",   "longer piece"};
+  std::string text;
+  for (size_t count = random() % 9; count > 0; --count)
+    text += pieces[random() % pieces.size()];
+  return text;
+}
+
+std::string csv_quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char character : text)
+    quoted.append(character == '"' ? 2 : 1, character);
+  return quoted + '"';
+}
+
+std::string repeated(std::string_view text, size_t count) {
+  std::string all;
+  while (count-- > 0)
+    all += text;
+  return all;
+}
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(text_input, text_files)
+
+BOOST_AUTO_TEST_CASE(any_cut_into_blocks_and_shares_gives_each_row_once) {
+  std::mt19937 random{1};
+  const std::vector<field> columns{{"n", type_kind::bigint}, {"s", type_kind::text}};
+  for (int round = 0; round < 30; ++round) {
+    row_list rows;
+    std::string csv = "n,s\n";
+    std::string lines;
+    json::array objects;
+    for (size_t row = random() % 60; row-- > 0;) {
+      const int64_t number = static_cast<int64_t>(uint64_t{random()} << (random() % 33)) >> (random() % 40);
+      const std::string text = awkward_text(random);
+      rows.push_back({number, text});
+      csv += fmt::format("{},{}{}", number, csv_quoted(text), random() % 2 == 0 ? "\n" : "\r\n");
+      objects.emplace_back(json::object{{"s", text}, {"other", json::array{text}}, {"n", number}});
+      lines += objects.back().to_string() + "\n";
+    }
+    const read_options options{.worker_count = static_cast<uint32_t>(1 + (random() % 4)),
+                               .block_bytes = 16 + (random() % 200)};
+    const auto as_csv = local(folder.write("t.csv", csv), R"({"type":"csv","findColumnsFromHeader":true})");
+    BOOST_CHECK(read_in_shares(as_csv, columns, options) == rows);
+    for (const std::string& text : {lines, json(objects).to_string(), json(objects).to_pretty_string()})
+      BOOST_CHECK(read_in_shares(local(folder.write("t.json", text), R"({"type":"json"})"), columns,
+                                 options) == rows);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_ways_of_saving_a_table_read_alike) {
+  using namespace std::string_view_literals;
+  for (const std::string_view saved :
+       {"a,b\n1,x\n2,y\n"sv, "a,b\r\n1,x\r\n2,y"sv, "a,b\r1,x\r2,y\r"sv,
+        "\xEF\xBB\xBF"
+        "a,b\n1,x\n2,y\n"sv,
+        "a;b\n1;x\n2;y\n"sv, "a\tb\n1\tx\n2\ty\n"sv, "a|b\n1|x\n2|y\n"sv, "a, b\n1, x\n2, \"y\"\n"sv,
+        "sep=;\na;b\n1;x\n2;y\n"sv, "Report\n\na,b\n1,x\n2,y\n"sv, "a,b,\n1,x,\n\n2,y,\n,,\n"sv,
+        "\"a\",\"b\"\n\"1\",\"x\"\n\"2\",\"y\"\n"sv,
+        "\xFF\xFE"
+        "a\0,\0b\0\n\0001\0,\0x\0\n\0002\0,\0y\0\n\0"sv})
+    BOOST_TEST(table_in(saved) == "a BIGINT, b VARCHAR: [1, 'x'] [2, 'y']");
+}
+
+BOOST_AUTO_TEST_CASE(another_encoding_must_be_named) {
+  BOOST_TEST(holds(table_in("a\nZ\xFCrich\n"), "line [2], column [a]: The text is not UTF-8"));
+  BOOST_TEST(table_in("a\nZ\xFCrich\n", "t.csv", {.encoding = "windows-1252"}) == "a VARCHAR: ['Zürich']");
+}
+
+BOOST_AUTO_TEST_CASE(inference_keeps_every_value) {
+  BOOST_TEST(holds(table_in("a\n12\n007\n"), "a VARCHAR: ['12'] ['007']"));
+  BOOST_TEST(holds(table_in("a\n1\n12345678901234567890\n"), "a VARCHAR:"));
+  BOOST_TEST(holds(table_in("a\n0.5\n9007199254740993\n"), "a VARCHAR:"));
+  BOOST_TEST(holds(table_in("a\n+41\n+43\n"), "a VARCHAR:"));
+  BOOST_TEST(holds(table_in("a\n555 123 456\n"), "a VARCHAR:"));
+  BOOST_TEST(holds(table_in("a\n2024-01-02T03:04:05.678901\n"), "a VARCHAR:"));
+  BOOST_TEST(table_in("country\nNA\nDE\n") == "country VARCHAR: ['NA'] ['DE']");
+  BOOST_TEST(table_in("a\n-9223372036854775808\n") == "a BIGINT: [-9223372036854775808]");
+}
+
+BOOST_AUTO_TEST_CASE(local_numbers_read_as_plain_ones) {
+  const std::string plain = table_in("a;b\n1234.5;1234567\n-0.25;1200\n;7\n");
+  for (const char* const saved :
+       {"a;b\n1234,5;1234567\n-0,25;1200\n;7\n", "a;b\n1.234,5;1.234.567\n-0,25;1.200\nn/a;7\n",
+        "a;b\n1,234.5;1,234,567\n−0.25;1,200\nNULL;7\n",
+        "a;b\n1\u00A0234,5;1\u00A0234\u00A0567\n-0,25;1\u202F200\n\\N;7\n",
+        "a;b\n1'234.5;1'234'567\n-0.25;1'200\nNA;7\n"})
+    BOOST_TEST(table_in(saved) == plain);
+}
+
+BOOST_AUTO_TEST_CASE(accounts_have_their_own_minus_and_a_row_of_totals) {
+  const std::string plain = table_in("a,b\nx,-1.5\ny,-0.5\n");
+  BOOST_TEST(table_in("a,b\nx,(1.50)\ny,0.50-\n") == plain);
+  BOOST_TEST(table_in("a,b\nx,-1.5\ny,-0.5\nTotal,-2\n,\n") ==
+             plain + " The last row is left out, since it holds the totals of the others.");
+  BOOST_TEST(holds(table_in("firm,b\nShell,1\nEni,2\nTotal,4\n"), "['Total', 4]"));
+  BOOST_TEST(holds(table_in("a\n(555)\n12-\n"), "a VARCHAR:"));
+}
+
+BOOST_AUTO_TEST_CASE(local_dates_read_as_iso_ones) {
+  const std::string iso = table_in("a,b\n2024-01-31,2024-02-03T00:05\n2024-02-03,2024-02-03T13:05:09\n");
+  for (const char* const saved :
+       {"a,b\n31/01/2024,03/02/2024 00:05\n03/02/2024,03/02/2024 13:05:09\n",
+        "a,b\n1/31/2024,2/3/2024 12:05 AM\n2/3/2024,2/3/2024 1:05:09 PM\n",
+        "a,b\n31.01.2024,3.2.2024 0:05\n03.02.2024,3.2.2024 13:05:09\n",
+        "a,b\n2024/1/31,2024/02/03 00:05\n2024/2/3,2024/02/03 13:05:09\n",
+        "a,b\n31 Jan 2024,03-FEB-2024 00:05\n\"February 3, 2024\",3 Feb 2024 13:05:09\n"})
+    BOOST_TEST(table_in(saved) == iso);
+  BOOST_TEST(table_in(R"({"a":"1/31/2024"})", "t.json") == table_in("a\n2024-01-31\n"));
+}
+
+BOOST_AUTO_TEST_CASE(what_reads_in_two_ways_stays_text_until_an_option_decides) {
+  BOOST_TEST(holds(table_in("a\n01/02/2024\n"),
+                   "['01/02/2024'] Column [a] is read as text, since the order of day"));
+  BOOST_TEST(table_in("a\n01/02/2024\n", "t.csv", {.date_order = "dmy"}) == table_in("a\n2024-02-01\n"));
+  BOOST_TEST(holds(table_in("a;b\n1,234;x\n"), "['1,234', 'x'] Column [a] is read as text, since the comma"));
+  BOOST_TEST(holds(table_in("a;b\n1,234;x\n", "t.csv", {.decimal_mark = "."}), "[1234, 'x']"));
+  BOOST_TEST(holds(table_in("a;b\n1,234;x\n", "t.csv", {.decimal_mark = ","}), "[1.234, 'x']"));
+  BOOST_TEST(holds(table_in("a\n$5\n"), "Column [a] is read as text, since it holds the unit in [$5]."));
+  BOOST_TEST(holds(table_in("a;b\n1,2;0.5\n"), "['1,2', 0.5]"));
+  BOOST_TEST(holds(table_in("a\n1\n2\nTotal\n"), "Column [a] is read as text, since it holds [Total]."));
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_row_is_named_by_line_and_column) {
+  BOOST_TEST(holds(table_in("a,b\n1,\"x\ny\"\n2\n"),
+                   "line [4], column [b]: The row has 1 field, but 2 are expected."));
+  BOOST_TEST(holds(table_in("a,b\n1,x\n2,\"y\n3,z\n"), "line [3], column [b]: The quote is never closed."));
+  BOOST_TEST(holds(table_in("{\"a\":1}\n{\"a\":}\n", "t.json"), "line [2], column [1]"));
+  BOOST_TEST(holds(table_in("[{\"a\":1},\n", "t.json"), "The JSON array is not closed"));
+}
+
+BOOST_AUTO_TEST_CASE(a_scan_notices_whatever_a_sample_missed) {
+  bool took_sample = false;
+  const file_access sampling{.unrestricted = true, .took_sample = &took_sample};
+  const std::string csv = "a,b,c\n" + repeated("1,some text to fill the file,\n", 40'000);
+  const std::string lines = repeated(R"({"a":1,"b":"some text to fill the file","c":[1]})"
+                                     "\n",
+                                     25'000);
+  const auto outcome = [&](std::string_view name, const std::string& content) {
+    const inferred_table table = infer_path(folder.write(name, content), {}, sampling);
+    BOOST_TEST((std::exchange(took_sample, false) && is_sampled(table.input.input_format)));
+    const auto scan = open_scan(table.input, table.columns, {});
+    return error_of([reader = std::shared_ptr{scan->make_reader()}] {
+      while (reader->next()) {
+      }
+    });
+  };
+  BOOST_TEST(outcome("t.csv", csv + "-2,3,x\n") == "");
+  BOOST_TEST(outcome("t.json", lines + R"({"c":[],"a":null})") == "");
+  for (const char* const last : {"1.5,x,", "007,x,", "true,x,", "x,x,", "\"1,000\",x,", "1,x,2"})
+    BOOST_TEST(holds(outcome("t.csv", csv + last), sample_misfit_fault));
+  for (const char* const last :
+       {R"({"a":1.5})", R"({"a":"1"})", R"({"b":["x"]})", R"({"c":[0.5]})", R"({"c":1})", R"({"d":1})"})
+    BOOST_TEST(holds(outcome("t.json", lines + last), sample_misfit_fault));
+}
+
+BOOST_AUTO_TEST_CASE(drill_reads_rows_as_lists_and_keys_without_quotes) {
+  const auto lists = local(folder.write("t.csv", "#note\na,,\"b,c\"\n\nd\n"),
+                           R"({"type":"csv","fieldsColumn":"columns","comment":"#","emptyAsText":true})");
+  BOOST_CHECK(read_rows(lists, infer_columns(lists).columns) ==
+              (row_list{{value{value::list{"a", "", "b,c"}}}, value::list(1, value::list{"d"})}));
+  const auto bare = local(folder.write("t.json", "{a: 1, \"b\": {c :\"x:y\"}} {a:2}\n"),
+                          R"({"type":"json","bareKeys":true})");
+  BOOST_CHECK(read_rows(bare, infer_columns(bare).columns) == (row_list{{1, R"({"c":"x:y"})"}, {2, {}}}));
+}
+
+BOOST_AUTO_TEST_CASE(folders_and_patterns_give_one_table) {
+  write_below("t/1994/q1/a.csv", "n,s\n1,x\n");
+  write_below("t/1995/b.csv", "s,n,extra\ny,2.5,true\n");
+  write_below("t/1995/_SUCCESS", "done");
+  write_below("t/1995/empty.csv", "");
+  BOOST_TEST(holds(table_at(folder.path_of("t")),
+                   "n DOUBLE, s VARCHAR, extra BOOLEAN, dir0 VARCHAR, dir1 VARCHAR:"));
+  BOOST_TEST(holds(table_at(folder.path_of("t")), "'x', NULL, '1994', 'q1'] [2.5, 'y', 1, '1995', NULL]"));
+  for (const char* const pattern : {"t/*4", "t/199[0-4]", "t/{1993,1994}/*/a.csv", "t/**/a.cs?"})
+    BOOST_TEST(table_at(folder.path_of(pattern)) ==
+               "n BIGINT, s VARCHAR, dir0 VARCHAR, dir1 VARCHAR: [1, 'x', '1994', 'q1']");
+  BOOST_TEST(holds(table_at(folder.path_of("t/2*")), "No file matches"));
+}
+
+BOOST_AUTO_TEST_CASE(no_path_leads_out_of_a_read_root) {
+  const std::string outside = folder.write("outside.csv", "a\n1\n");
+  write_below("root/inside.csv", "a\n2\n");
+  write_below("root-too/t.csv", "a\n3\n");
+  std::filesystem::create_symlink(outside, folder.path_of("root/link.csv"));
+  const file_access access{.read_roots = {folder.path_of("root")}};
+  BOOST_TEST(table_at("inside.csv", {}, access) == "a BIGINT: [2]");
+  for (const char* const path : {"outside.csv", "missing.csv", "root/../outside.csv", "root/link.csv",
+                                 "root/*.csv", "root/missing/../link.csv", "root-too/t.csv", "*/t.csv"})
+    BOOST_TEST(holds(table_at(folder.path_of(path), {}, access), "is outside the folders that may be read"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace volley
