@@ -7,7 +7,9 @@
 #include "actors/node/scheduler.hpp"
 #include "actors/node/worker.hpp"
 #include "actors/query/controller.hpp"
-#include "runtime/catalog/catalog.hpp"
+#include "actors/system_tables.hpp"
+#include "actors/upkeep/appender.hpp"
+#include "actors/upkeep/keeper.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/memory/memory_budget.hpp"
 
@@ -19,6 +21,7 @@
 namespace volley {
 namespace {
 
+constexpr int compiler_threads = 4;
 constexpr std::chrono::seconds peer_answer_limit{1};
 constexpr std::chrono::seconds own_answer_limit{30};
 
@@ -43,11 +46,12 @@ void open_stores(node_context& context) {
   const engine_options& options = context.options;
   const data_folder folder{options.data_folder};
   memory::configure(query_memory_bytes(options), folder.spill());
-  context.storage = open_deep_storage(options.storage, folder);
-  if (options.cluster.role != node_role::historical)
-    context.tables =
-        std::make_shared<catalog>(catalog_location{folder, options.storage.catalog}, context.storage,
-                                  std::chrono::milliseconds{options.storage.erasure_grace_millis});
+  if (options.cluster.role == node_role::historical) {
+    context.storage = open_deep_storage(options.storage, folder);
+    return;
+  }
+  context.tables = open_catalog(options.storage, folder);
+  context.storage = {context.tables, &context.tables->storage()};
 }
 
 node_card make_card(const node_context& context) {
@@ -56,6 +60,8 @@ node_card make_card(const node_context& context) {
   for (const std::string& root : context.options.files.read_roots)
     if (std::error_code failure; std::filesystem::exists(root, failure))
       card.read_roots.push_back(std::filesystem::canonical(root));
+  std::erase(card.read_roots,
+             data_folder{context.options.data_folder}.uploads()); // Only this node reads those.
   if (context.options.files.unrestricted)
     card.read_roots = {"/"};
   return card;
@@ -114,9 +120,11 @@ struct engine::node {
     context.storage_actor = keep(spawn_errand_actor(*system));
     if (context.tables) {
       context.catalog_actor = keep(spawn_errand_actor(*system));
-      context.reading_actor = keep(spawn_errand_actor(*system));
+      for (int count = 0; count < compiler_threads; ++count)
+        context.compilers.add(keep(spawn_errand_actor(*system)));
       context.broker = keep(spawn_broker(*system, context));
-      caf::anon_send(context.broker, tidy_atom::value);
+      context.keeper = keep(spawn_keeper(*system, context));
+      context.appender = keep(spawn_appender(*system, context));
     }
     std::vector<caf::strong_actor_ptr> workers(context.options.workers);
     for (caf::strong_actor_ptr& worker : workers)
@@ -125,6 +133,7 @@ struct engine::node {
     if (cluster.role == node_role::all)
       context.view = std::make_shared<const cluster_view>(cluster_view{.workers = context.own_workers});
     announce_state();
+    caf::anon_send(context.keeper, tidy_atom::value);
   }
 
   void announce_state() const {
@@ -167,6 +176,8 @@ struct engine::node {
 };
 
 engine::engine(engine_options options) : node_{std::make_unique<node>(std::move(options))} {
+  node_->context.system_tables = make_system_tables(*this);
+  node_->context.system_tables_without_rows = without_rows(node_->context.system_tables);
   node_->start();
 }
 
@@ -180,10 +191,21 @@ query_handle engine::submit(sql_request request, std::shared_ptr<query_listener>
                             statements allowed) {
   try {
     node_->tables();
-    return spawn_controller(*node_->system, node_->context, std::move(request), listener, allowed);
+    return spawn_controller(*node_->system, node_->context,
+                            statement{std::move(request), allowed, surroundings_of(node_->context)},
+                            listener);
   } catch (...) {
     listener->on_error(current_error());
     return {};
+  }
+}
+
+void engine::append(append_request request, append_callback done) {
+  try {
+    node_->tables();
+    queue_append(node_->context, std::move(request), done);
+  } catch (...) {
+    done(current_error());
   }
 }
 
@@ -257,6 +279,14 @@ bool engine::shut_down_task(const std::string& task_id) {
 
 std::shared_ptr<const catalog_snapshot> engine::snapshot() {
   return node_->tables().snapshot();
+}
+
+catalog& engine::tables() {
+  return node_->tables();
+}
+
+void engine::look_after_tables() {
+  caf::anon_send(node_->context.keeper, tidy_atom::value);
 }
 
 } // namespace volley

@@ -4,6 +4,7 @@
 #include "actors/node_report.hpp"
 #include "actors/query_report.hpp"
 #include "runtime/catalog/task_record.hpp"
+#include "runtime/realtime/append_request.hpp"
 #include "sql/compiler.hpp"
 
 #include <memory>
@@ -62,8 +63,14 @@ enum class statements : uint8_t {
 
 enum class query_scope : uint8_t { this_node, cluster };
 
-/// One node: a broker, its workers and the catalog. Every function is thread-safe. All but `submit` wait
-/// briefly for an actor, so a listener must not call them.
+using append_outcome = std::variant<append_receipt, query_error>;
+/// Called once, from any thread. It must not block.
+using append_callback = std::function<void(const append_outcome&)>;
+
+class catalog;
+
+/// One node: a broker, its workers and the catalog. Every function is thread-safe. All but `submit` and
+/// `append` wait briefly for an actor, so a listener must not call them.
 class engine {
 public:
   /// Opens or creates the data folder, and sets the process's memory budget. Throws a `query_error`.
@@ -78,6 +85,9 @@ public:
   /// INSERT or a REPLACE runs as a task, which has no timeout unless its context gives one.
   query_handle submit(sql_request request, std::shared_ptr<query_listener> listener,
                       statements allowed = statements::queries);
+
+  /// Adds messages to a table as realtime rows. They are durable and visible when `done` is given a receipt.
+  void append(append_request request, append_callback done);
 
   /// Cancels every query with this `sqlQueryId`, on any broker. False if none is running.
   bool cancel(const std::string& sql_query_id);
@@ -104,6 +114,10 @@ public:
 
   /// The tables as they are now.
   std::shared_ptr<const catalog_snapshot> snapshot();
+  /// For hiding segments, setting rules and the like. Throws on a historical.
+  catalog& tables();
+  /// Says that something was changed through `tables`, which may call for upkeep.
+  void look_after_tables();
 
 private:
   struct node;

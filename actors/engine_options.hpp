@@ -63,6 +63,8 @@ struct engine_options {
   /// The most of a node's slots that the queries of each lane may hold, in percent and rounded up. A query
   /// that names no lane is in `low` if its priority is negative, and in `long` if it has many rows to handle.
   std::map<std::string, uint32_t> lane_percent{{"low", 50}, {"long", 75}};
+  /// Whether this node merges small segments, publishes realtime ones, and applies retention rules.
+  bool keeps_tables = false;
   dart_properties dart;
   storage_options storage;
   cluster_options cluster;

@@ -18,6 +18,7 @@ struct OpenQuery {
   stages @5 :List(StageSize);
   workers @6 :List(Worker);
   workerIndex @7 :UInt32;  # Of the one that gets this.
+  merge @8 :Bool;
 
   struct StageSize {
     workers @0 :UInt32;

@@ -14,6 +14,7 @@ using slot_event = schema::SlotNews::Event;
 /// What decides a query's turn.
 struct slot_ticket {
   bool is_ingestion = false;
+  bool is_merge = false; ///< An ingestion too, but it must not wait for those of users.
   int32_t priority = 0;
   std::string lane;
 };
@@ -59,12 +60,17 @@ private:
   std::deque<entry> waiting_;
 };
 
-/// A broker's or a worker's slots. Ingestions have their own.
+/// A broker's or a worker's slots. Ingestions and merges have their own.
 struct slot_pools {
   slot_pool queries;
   slot_pool ingestions;
+  slot_pool merges{1};
 
-  slot_pool& of(const slot_ticket& ticket) { return ticket.is_ingestion ? ingestions : queries; }
+  slot_pool& of(const slot_ticket& ticket) {
+    if (ticket.is_merge)
+      return merges;
+    return ticket.is_ingestion ? ingestions : queries;
+  }
 };
 
 } // namespace volley

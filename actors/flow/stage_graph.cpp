@@ -1,5 +1,6 @@
 #include "actors/flow/stage_graph.hpp"
 
+#include "actors/flow/segment_sharing.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/columns/serialization.hpp"
 
@@ -75,17 +76,18 @@ stage_placement stage_graph::placement(uint32_t stage, uint32_t worker_index) co
   for (const uint32_t number : edges_from(stage))
     if (edge(number).route == routing::by_destination)
       placed.reader_partitions = edge(number).receivers;
+  if (const auto source = plan_.stage(stage).getSource();
+      source.isTable() && worker_index < placed.worker_count)
+    placed.segments = std::move(
+        share_segments(source.getTable(), std::span{worker_names_}.first(placed.worker_count))[worker_index]);
   return placed;
 }
 
 std::vector<std::string> stage_graph::files_read_by(uint32_t worker_index) const {
   std::set<std::string_view> files;
-  for (uint32_t stage = 0; stage < stage_count(); ++stage) {
-    const auto source = plan_.stage(stage).getSource();
-    if (source.isTable() && worker_index < size_of(stage).workers)
-      for (const auto segment : source.getTable().getSegments())
-        files.insert(view_of(segment.getFile()));
-  }
+  for (uint32_t stage = 0; stage < stage_count(); ++stage)
+    for (const segment_share& share : placement(stage, worker_index).segments)
+      files.insert(view_of(plan_.stage(stage).getSource().getTable().getSegments()[share.number].getFile()));
   for (const auto ranking : plan_.root().getRankings())
     for (const auto column : ranking.getSources())
       for (const auto file : column.getFiles())

@@ -35,7 +35,7 @@ public:
             handler(this, &broker::on_resume),
             handler(this, &broker::on_stop),
             handler(this, &broker::on_tick),
-            handler(this, &broker::on_tidy),
+
             handler(this, &broker::on_errand_done),
             [this](const control<schema::CancelRequest>& request) { return cancel(*request); },
             [this](caf::get_atom) { return list_queries(); }};
@@ -78,10 +78,11 @@ private:
       return;
     const auto ended = live_.extract(found);
     tell(slots_.of(ended.mapped().admitted.ticket).release(ended.key()));
-    retained_.push_back(update.report);
+    if (!ended.mapped().admitted.ticket.is_merge || update.report->error) // They would crowd out all others.
+      retained_.push_back(update.report);
     forget_old_reports();
     if (update.report->is_task)
-      on_tidy(tidy_atom::value);
+      self_->send(node_.keeper, tidy_atom::value);
   }
 
   void on_suspend(suspend_atom) {
@@ -137,28 +138,9 @@ private:
     self_->send(node_.catalog_actor, errand{[tables = node_.tables] { tables->renew_lease(); },
                                             [this](const std::optional<query_error>& failure) {
                                               is_renewing_ = false;
-                                              log_upkeep_failure(failure);
+                                              if (failure)
+                                                node_.log("Cannot renew the lease: " + failure->describe());
                                             }});
-  }
-
-  void on_tidy(tidy_atom) {
-    const auto wait = std::make_shared<std::optional<std::chrono::milliseconds>>();
-    const auto then = [this, wait](const std::optional<query_error>& failure) {
-      log_upkeep_failure(failure);
-      if (failure)
-        *wait = lease::duration;
-      const steady_time now = steady_clock::now();
-      if (*wait && (next_tidy_ <= now || now + **wait + tick_interval < next_tidy_)) {
-        next_tidy_ = now + **wait;
-        self_->scheduled_send(self_, next_tidy_, tidy_atom::value);
-      }
-    };
-    self_->send(node_.catalog_actor, errand{[tables = node_.tables, wait] { *wait = tables->tidy(); }, then});
-  }
-
-  void log_upkeep_failure(const std::optional<query_error>& failure) const {
-    if (failure)
-      node_.log("The upkeep of the catalog failed: " + failure->describe());
   }
 
   void on_errand_done(const errand_done& done) { done.resume(); }
@@ -218,7 +200,6 @@ private:
   std::map<caf::actor_id, live_query> live_; ///< By controller, and so oldest first.
   std::deque<std::shared_ptr<const query_report>> retained_;
   std::optional<steady_time> next_tick_;
-  steady_time next_tidy_;
   steady_time last_renewal_;
   bool is_renewing_ = false;
 };

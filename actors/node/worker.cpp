@@ -3,8 +3,10 @@
 #include "actors/flow/incoming_channels.hpp"
 #include "actors/query/partition.hpp"
 #include "runtime/catalog/deep_storage.hpp"
+#include "runtime/catalog/lease.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/memory/memory_budget.hpp"
+#include "runtime/storage/segment_cache.hpp"
 
 namespace volley {
 namespace {
@@ -99,6 +101,7 @@ private:
                          .workers = workers,
                          .controller = controller}),
                      .ticket = {.is_ingestion = request.getIngestion(),
+                                .is_merge = request.getMerge(),
                                 .priority = request.getPriority(),
                                 .lane = std::string{view_of(request.getLane())}},
                      .resources = make_query_resources(plan, segments_)};
@@ -198,13 +201,15 @@ private:
     close(query, query.ticket.is_ingestion ? close_action::DISCARD : close_action::CLOSE);
   }
 
+  /// It goes on for as long as the segments that the last query replaced may take to be erased.
   void on_tidy(tidy_atom) {
     awaits_tidy_ = false;
-    if (!queries_.empty())
-      return;
-    if (std::chrono::steady_clock::now() - last_query_end_ >= idle_time_before_trim)
+    const auto quiet_time = std::chrono::steady_clock::now() - last_query_end_;
+    if (queries_.empty() && quiet_time >= idle_time_before_trim)
       memory::release_unused();
-    else
+    self_->send(node_.storage_actor, errand{[segments = segments_] { segments->close_erased(); }});
+    if (quiet_time <
+        std::chrono::milliseconds{node_.options.storage.erasure_grace_millis} + 2 * lease::duration)
       arrange_tidy();
   }
 
@@ -367,8 +372,8 @@ private:
   }
 
   void arrange_tidy() {
-    if (queries_.empty() && !std::exchange(awaits_tidy_, true))
-      self_->scheduled_send(self_, last_query_end_ + idle_time_before_trim, tidy_atom::value);
+    if (!std::exchange(awaits_tidy_, true))
+      self_->delayed_send(self_, idle_time_before_trim, tidy_atom::value);
   }
 
   worker_actor::pointer self_;

@@ -74,6 +74,18 @@ struct lost_node {
   std::string name;
 };
 
+struct pending_append;
+
+/// Engine to appender.
+struct append_order {
+  std::shared_ptr<pending_append> pending;
+};
+
+/// A merge's listener to keeper.
+struct merge_end {
+  std::optional<query_error> failure;
+};
+
 using start_atom = caf::atom_constant<caf::atom("start")>;
 using work_atom = caf::atom_constant<caf::atom("work")>;
 using poll_atom = caf::atom_constant<caf::atom("poll")>;
@@ -118,7 +130,7 @@ using worker_actor = receiver_actor::extend<
     caf::reacts_to<control<schema::StartStage>>, // Answered by `PartitionsStarted`.
     caf::reacts_to<lost_node>,                   // Fail the queries that it takes part in.
     caf::reacts_to<stop_order>,                  // The node is stopping: drop every query, and take no more.
-    caf::reacts_to<tidy_atom>,                   // From itself: return unused memory, if still idle.
+    caf::reacts_to<tidy_atom>,                   // From itself: return unused memory and disk space.
     caf::reacts_to<errand_done>>;
 
 /// Sees one statement through, and receives its result.
@@ -144,9 +156,17 @@ using broker_actor =
                      caf::reacts_to<resume_atom>,    // The sender queues again.
                      caf::reacts_to<stop_order>,     // Passed on to every controller.
                      caf::reacts_to<caf::tick_atom>, // From itself, while there are queries.
-                     caf::reacts_to<tidy_atom>,      // Erase what no query can reach any more.
                      caf::reacts_to<errand_done>, caf::replies_to<control<schema::CancelRequest>>::with<bool>,
                      caf::replies_to<caf::get_atom>::with<control<schema::QueryList>>>;
+
+/// Erases, merges and drops segments.
+using keeper_actor = caf::typed_actor<caf::reacts_to<tidy_atom>,      // The tables have changed.
+                                      caf::reacts_to<caf::tick_atom>, // From itself: look them over.
+                                      caf::reacts_to<merge_end>>;
+
+/// Writes realtime segments.
+using appender_actor = caf::typed_actor<caf::reacts_to<append_order>,
+                                        caf::reacts_to<caf::tick_atom>>; // From itself: commit.
 
 /// Finds the other nodes and notices their loss. It is what the cluster port publishes.
 using member_actor =
@@ -195,3 +215,5 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(volley::stage_progress)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(volley::errand)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(volley::errand_done)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(volley::lost_node)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(volley::append_order)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(volley::merge_end)

@@ -1,8 +1,6 @@
 #include "actors/query/controller.hpp"
 
 #include "actors/query/query_attempt.hpp"
-#include "actors/query/statement.hpp"
-#include "runtime/catalog/catalog.hpp"
 
 namespace volley {
 
@@ -65,11 +63,10 @@ class controller {
 public:
   static constexpr const char* name = "controller";
 
-  controller(controller_actor::pointer self, node_context* node, sql_request request,
-             std::shared_ptr<query_listener> listener, statements allowed)
+  controller(controller_actor::pointer self, node_context* node, std::shared_ptr<statement> wanted,
+             std::shared_ptr<query_listener> listener)
       : busy_{node->controllers.enter()}, self_{self}, node_{*node}, listener_{std::move(listener)},
-        statement_{std::make_shared<statement>(std::move(request), allowed, node_.options, *node_.tables)},
-        report_{.start_time = current_millis()} {}
+        statement_{std::move(wanted)}, report_{.start_time = current_millis()} {}
 
   controller_actor::behavior_type make_behavior() {
     self_->set_down_handler(
@@ -103,15 +100,11 @@ public:
 
 private:
   void on_start(start_atom) {
-    const auto compile = [compiled = statement_, memory = worker_memory_bytes()] {
-      compiled->compile(memory);
-    };
-    if (node_.tables->is_remote())
-      return self_->send(node_.reading_actor, errand{compile, [this](const errand_outcome& failure) {
-                                                       failure ? fail(*failure) : ask_broker();
-                                                     }});
-    compile();
-    ask_broker();
+    if (statement_->compile_without_waiting(worker_memory_bytes()))
+      return ask_broker();
+    node_.compilers.run(self_,
+                        {[wanted = statement_, memory = worker_memory_bytes()] { wanted->compile(memory); },
+                         [this](const errand_outcome& failure) { failure ? fail(*failure) : ask_broker(); }});
   }
 
   uint64_t worker_memory_bytes() const {
@@ -163,8 +156,8 @@ private:
                            .table = statement_->compiled().target->table,
                            .sql = report_.sql,
                            .created_time = report_.start_time};
-    const auto record = [tables = node_.tables, task, folder = statement_->segment_folder()] {
-      tables->begin_task(task, folder);
+    const auto record = [tables = node_.tables, task, claim = statement_->claim()] {
+      tables->begin_task(task, claim);
     };
     self_->send(node_.catalog_actor, errand{record, [this](const errand_outcome& failure) {
                                               if (phase_ == phase::recording)
@@ -197,7 +190,7 @@ private:
     if (phase_ != phase::running || !has_broker_slot_ || attempt_ || is_recompiling_)
       return;
     std::vector<worker_entry> workers =
-        statement_->reads_data() ? node_.view.load()->workers : node_.own_workers;
+        statement_->stays_on_this_node() ? node_.own_workers : node_.view.load()->workers;
     if (workers.empty())
       return wait_for_workers();
     without_workers_since_.reset();
@@ -228,16 +221,16 @@ private:
     // The copy leaves this statement readable meanwhile.
     const auto next = std::make_shared<statement>(*statement_);
     is_recompiling_ = true;
-    self_->send(node_.reading_actor, errand{[next, memory = worker_memory_bytes(), number = report_.retries] {
-                                              next->compile(memory, number);
-                                            },
-                                            [this, next](const errand_outcome& failure) {
-                                              is_recompiling_ = false;
-                                              if (failure)
-                                                fail(*failure);
-                                              else
-                                                statement_ = next;
-                                            }});
+    node_.compilers.run(self_, errand{[next, memory = worker_memory_bytes(), number = report_.retries] {
+                                        next->compile(memory, number);
+                                      },
+                                      [this, next](const errand_outcome& failure) {
+                                        is_recompiling_ = false;
+                                        if (failure)
+                                          fail(*failure);
+                                        else
+                                          statement_ = next;
+                                      }});
   }
 
   bool is_current(uint64_t query) const { return attempt_ && attempt_->id() == query; }
@@ -365,16 +358,11 @@ private:
     if ((phase_ != phase::storing && phase_ != phase::discarding) || (attempt_ && !attempt_->is_closed()))
       return;
     phase_ = phase::concluding;
-    publication change{.task_id = report_.query_id,
-                       .table = statement_->compiled().target->table,
-                       .folder = statement_->segment_folder(),
-                       .snapshot_version = statement_->snapshot_version(),
-                       .replaced = statement_->compiled().target->replaced,
-                       .fail_if_empty = statement_->compiled().settings.fail_on_empty_insert,
-                       .may_have_strays = report_.retries > 0};
+    publication change =
+        statement_->publication_of(attempt_ ? attempt_->segments() : std::vector<segment_summary>{});
+    change.may_have_strays = report_.retries > 0;
     if (attempt_) {
       attempt_->describe(report_);
-      change.segments = attempt_->segments();
       change.rows_exported = attempt_->rows_exported();
     }
     change.rows_read = report_.source_rows;
@@ -436,10 +424,10 @@ private:
 
 } // namespace
 
-query_handle spawn_controller(caf::actor_system& system, node_context& node, sql_request request,
-                              std::shared_ptr<query_listener> listener, statements allowed) {
+query_handle spawn_controller(caf::actor_system& system, node_context& node, statement wanted,
+                              std::shared_ptr<query_listener> listener) {
   controller_actor spawned = system.spawn<actor_shell<controller_actor, controller>, caf::lazy_init>(
-      &node, std::move(request), std::move(listener), allowed);
+      &node, std::make_shared<statement>(std::move(wanted)), std::move(listener));
   caf::anon_send(spawned, start_atom::value);
   return handle_of(std::move(spawned));
 }

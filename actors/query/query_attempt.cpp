@@ -227,6 +227,7 @@ void query_attempt::open_on(uint32_t worker_index) {
   draft<schema::OpenQuery> request;
   request->setQuery(id_);
   request->setIngestion(ticket_.is_ingestion);
+  request->setMerge(ticket_.is_merge);
   request->setPriority(ticket_.priority);
   request->setLane(as_text(ticket_.lane));
   request->setChannelCreditBytes(channel_credit_bytes_);

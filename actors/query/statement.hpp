@@ -2,17 +2,35 @@
 
 #include "actors/engine.hpp"
 #include "actors/flow/slot_pool.hpp"
+#include "runtime/catalog/catalog.hpp"
+#include "runtime/upkeep/merge_choice.hpp"
 
 namespace volley {
 
-class catalog;
-class versioned_snapshot;
+/// What a node's statements are compiled against. It outlives them.
+struct statement_surroundings {
+  const engine_options& options;
+  catalog& tables;
+  std::span<const system_table> system_tables;
+  std::span<const system_table> system_tables_without_rows; ///< Asking for their rows fails at once.
+};
+
+struct merge_order {
+  std::string table;
+  std::shared_ptr<const versioned_snapshot> snapshot; ///< The one that the inputs were chosen from.
+  merge_choice choice;
+};
 
 /// A request on its way to being run. It knows nothing of actors.
 class statement {
 public:
-  statement(sql_request request, statements allowed, const engine_options& options, catalog& tables);
+  statement(sql_request request, statements allowed, statement_surroundings surroundings);
+  /// An INSERT that reads only the inputs, and hides them as it publishes.
+  statement(merge_order merge, statement_surroundings surroundings);
 
+  /// Like `compile`, but fit for the scheduler's threads: false if it would read a file or ask another host,
+  /// and if the statement is faulty.
+  bool compile_without_waiting(uint64_t worker_memory_bytes);
   /// Compiles the request and checks that it may run. The first call takes the snapshot, if one is needed.
   /// An ingestion compiles anew for each attempt, so that no two write to the same folder.
   void compile(uint64_t worker_memory_bytes, uint32_t attempt = 0);
@@ -25,29 +43,33 @@ public:
   const std::string& text() const { return request_.text; }
   const compiled_query& compiled() const { return compiled_; }
   bool is_task() const { return compiled_.target.has_value(); }
-  /// Whether it scans a table or a file.
-  bool reads_data() const;
+  /// Whether it needs no other node's workers: it reads no data, or files that were uploaded to this node.
+  bool stays_on_this_node() const;
 
-  std::string query_id() const { return is_task() ? "query-" + unique_id_ : unique_id_; }
-  /// In deep storage: it holds the folders of all attempts.
-  const std::string& segment_folder() const { return unique_id_; }
-  int64_t snapshot_version() const;
+  std::string query_id() const;
   slot_ticket ticket() const;
   std::optional<std::chrono::milliseconds> timeout() const;
 
-private:
-  class lazy_snapshot;
+  /// Of a task.
+  task_claim claim() const;
+  publication publication_of(std::vector<segment_summary> written) const;
 
-  void check_allowed() const;
+private:
+  class table_view;
+
+  compiled_query compile_in(const planning_environment& environment) const;
+  /// Throws unless it may run. A task now takes its snapshot, if it has none yet.
+  void accept() const;
 
   sql_request request_;
   statements allowed_;
-  const engine_options& options_;
-  std::string unique_id_;
-  bool names_timeout_;
+  statement_surroundings surroundings_;
+  std::string unique_id_ = make_unique_id(); ///< Also its folder in deep storage.
+  bool names_timeout_ = false;
   bool may_sample_ = true;
   bool rests_on_samples_ = false;
-  std::shared_ptr<lazy_snapshot> snapshot_; ///< Held to the end, since the lease protects what it lists.
+  std::shared_ptr<const merge_order> merge_;
+  std::shared_ptr<table_view> view_; ///< Held to the end, since the lease protects what it lists.
   compiled_query compiled_;
 };
 

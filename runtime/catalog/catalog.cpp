@@ -5,7 +5,7 @@
 // A macro, so that it joins the literal of each statement.
 #define VOLLEY_SELECT_TASKS                                                                                  \
   "SELECT id, table_name, sql_text, state, created_time, end_time, rows_read, rows_written, "                \
-  "error_category, error_fault, error_message FROM tasks "
+  "error_category, error_fault, error_message FROM tasks WHERE kind = 0 "
 
 namespace volley {
 namespace {
@@ -65,19 +65,87 @@ std::string catalog::id() {
   return open(reader_).query("SELECT id FROM catalog_state").at(0).at(0).text();
 }
 
-void catalog::begin_task(const task_record& task, const std::string& folder) {
-  VOLLEY_ASSERT(!folder.empty());
+void catalog::read(const std::function<void(database&)>& statements) {
+  if (!location_.exists())
+    return;
+  const std::scoped_lock lock{reader_.mutex};
+  database& reader = open(reader_);
+  const transaction reading{reader, transaction::mode::read};
+  statements(reader);
+}
+
+void catalog::write(const std::function<void(database&)>& statements) {
   const std::scoped_lock lock{writer_.mutex};
   database& writer = open(writer_);
   transaction writing{writer, transaction::mode::write};
-  extend_lease(writer);
-  writer.execute("DELETE FROM tasks WHERE created_time < $1 AND unswept_folder IS NULL",
-                 {clock_() - task_retention_millis});
-  writer.execute(
-      "INSERT INTO tasks (id, table_name, sql_text, state, created_time, lease_id, unswept_folder) "
-      "VALUES ($1, $2, $3, $4, $5, $6, $7)",
-      {task.id, task.table, blob{task.sql}, running, task.created_time, lease_.id(), folder});
+  statements(writer);
   writing.commit();
+}
+
+void catalog::begin_task(const task_record& task, const task_claim& claim) {
+  VOLLEY_ASSERT(!claim.folder.empty());
+  const auto kind = static_cast<int64_t>(claim.kind);
+  if (claim.kind == task_kind::merge)
+    recover(); // A dead process's merge must not stand in the way.
+  write([&](database& writer) {
+    if (claim.kind == task_kind::merge &&
+        !writer
+             .query("SELECT 1 FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL AND table_name = $2 "
+                    "AND kind = $3",
+                    {running, task.table, kind})
+             .empty())
+      throw query_error{error_category::conflict, "Another process is merging table [{}].", task.table};
+    extend_lease(writer);
+    writer.execute(
+        "INSERT INTO tasks (id, table_name, sql_text, state, created_time, lease_id, unswept_folder, "
+        "kind, replaced_version) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        {task.id, task.table, blob{task.sql}, running, task.created_time, lease_.id(), claim.folder, kind,
+         claim.replaced_version.value_or(-1)});
+  });
+}
+
+void catalog::append(std::span<const publication> changes, const std::function<void(database&)>& statements) {
+  for (const publication& change : changes)
+    check_files(change);
+  try {
+    write([&](database& writer) {
+      const auto before = snapshots_.latest();
+      for (const publication& change : changes) {
+        if (writer
+                .query("SELECT 1 FROM tasks WHERE id = $1 AND state = $2 AND lease_id IN (SELECT id FROM "
+                       "leases)",
+                       {change.task_id, running})
+                .empty())
+          throw lapsed_lease_error();
+        apply(change, before->find_table(change.table).get(), writer, clock_());
+      }
+      extend_lease(writer);
+      statements(writer);
+    });
+  } catch (...) {
+    if (changes.empty() ||
+        !has_taken_effect("SELECT 1 FROM segments WHERE file = $1", changes.front().segments.at(0).file))
+      throw;
+  }
+}
+
+void catalog::end_stream(const std::string& task_id) {
+  write([&](database& writer) {
+    writer.execute("UPDATE tasks SET state = $1, end_time = $2 WHERE id = $3 AND state = $4",
+                   {success, clock_(), task_id, running});
+  });
+}
+
+std::vector<int64_t> catalog::replaced_versions(const std::string& table_name) {
+  std::vector<int64_t> versions;
+  read([&](database& reader) {
+    for (const database::row& task :
+         reader.query("SELECT replaced_version FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL "
+                      "AND table_name = $2 AND replaced_version >= 0",
+                      {running, table_name}))
+      versions.push_back(task[0].integer());
+  });
+  return versions;
 }
 
 void catalog::publish(const publication& change) {
@@ -87,8 +155,8 @@ void catalog::publish(const publication& change) {
     commit(change);
   } catch (...) {
     const query_error error = current_error();
-    // A commit can take effect though its answer is lost.
-    if (has_succeeded(change.task_id))
+    static_assert(success == 1);
+    if (has_taken_effect("SELECT 1 FROM tasks WHERE id = $1 AND state = 1", change.task_id))
       return;
     fail_task(change, error);
     throw;
@@ -96,16 +164,14 @@ void catalog::publish(const publication& change) {
 }
 
 void catalog::fail_task(const publication& change, const query_error& error) {
-  const std::scoped_lock lock{writer_.mutex};
-  database& writer = open(writer_);
-  transaction writing{writer, transaction::mode::write};
-  writer.execute("UPDATE tasks SET rows_read = $1 WHERE id = $2",
-                 {static_cast<int64_t>(change.rows_read), change.task_id});
-  record_failure(writer, change.task_id, error);
-  // Before the commit, since these files may be what has filled the disk.
-  if (!storage_->is_remote())
-    erase_strays(writer, *storage_, change.folder);
-  writing.commit();
+  write([&](database& writer) {
+    writer.execute("UPDATE tasks SET rows_read = $1 WHERE id = $2",
+                   {static_cast<int64_t>(change.rows_read), change.task_id});
+    record_failure(writer, change.task_id, error);
+    // Before the commit, since these files may be what has filled the disk.
+    if (!storage_->is_remote())
+      erase_strays(writer, *storage_, change.folder);
+  });
 }
 
 std::vector<task_record> catalog::tasks() {
@@ -125,7 +191,7 @@ std::optional<task_record> catalog::find_task(const std::string& task_id) {
     return std::nullopt;
   recover();
   const std::scoped_lock lock{reader_.mutex};
-  const auto found = open(reader_).query(VOLLEY_SELECT_TASKS "WHERE id = $1", {task_id});
+  const auto found = open(reader_).query(VOLLEY_SELECT_TASKS "AND id = $1", {task_id});
   return found.empty() ? std::nullopt : std::optional{read_task(found.front())};
 }
 
@@ -148,6 +214,9 @@ std::optional<std::chrono::milliseconds> catalog::tidy() {
     database& writer = open(writer_);
     lease_.note_oldest_version(writer, snapshots_.oldest_version_in_use());
     sweep_task_folders(writer, *storage_, latest_time);
+    writer.execute("DELETE FROM tasks WHERE unswept_folder IS NULL AND (created_time < $1 OR kind <> 0 AND "
+                   "end_time <= $2)",
+                   {clock_() - task_retention_millis, latest_time});
     erase_replaced_segments(writer, *storage_, latest_time, snapshots_.oldest_version_in_use());
     oldest = find_oldest_waste(writer);
   }
@@ -176,30 +245,28 @@ void catalog::check_files(const publication& change) {
 }
 
 void catalog::commit(const publication& change) {
-  const std::scoped_lock lock{writer_.mutex};
-  database& writer = open(writer_);
-  transaction writing{writer, transaction::mode::write};
-  const auto ended =
-      writer.query("UPDATE tasks SET state = $1, end_time = $2, rows_read = $3, rows_written = $4 "
-                   "WHERE id = $5 AND state = $6 AND lease_id IN (SELECT id FROM leases) RETURNING 1",
-                   {success, clock_(), static_cast<int64_t>(change.rows_read),
-                    static_cast<int64_t>(change.rows()), change.task_id, running});
-  if (ended.empty())
-    throw lapsed_lease_error();
-  if (!change.may_have_strays)
-    writer.execute("UPDATE tasks SET unswept_folder = NULL WHERE id = $1", {change.task_id});
-  apply(change, snapshots_.latest()->find_table(change.table).get(), writer, clock_());
-  writing.commit();
+  write([&](database& writer) {
+    const auto ended =
+        writer.query("UPDATE tasks SET state = $1, end_time = $2, rows_read = $3, rows_written = $4 "
+                     "WHERE id = $5 AND state = $6 AND lease_id IN (SELECT id FROM leases) RETURNING 1",
+                     {success, clock_(), static_cast<int64_t>(change.rows_read),
+                      static_cast<int64_t>(change.rows()), change.task_id, running});
+    if (ended.empty())
+      throw lapsed_lease_error();
+    if (!change.may_have_strays)
+      writer.execute("UPDATE tasks SET unswept_folder = NULL WHERE id = $1", {change.task_id});
+    apply(change, snapshots_.latest()->find_table(change.table).get(), writer, clock_());
+  });
 }
 
-bool catalog::has_succeeded(const std::string& task_id) try {
-  const std::scoped_lock lock{writer_.mutex};
-  database& writer = open(writer_);
-  const transaction after_all_others{writer, transaction::mode::write};
-  return !writer.query("SELECT 1 FROM tasks WHERE id = $1 AND state = $2", {task_id, success}).empty();
+/// A commit can take effect though its answer is lost. Asking as a writer waits for it to end either way.
+bool catalog::has_taken_effect(const char* question, const std::string& subject) try {
+  bool has_answer = false;
+  write([&](database& writer) { has_answer = !writer.query(question, {subject}).empty(); });
+  return has_answer;
 } catch (query_error& error) {
-  error.hint("The task may have been published. Look at the status of task [{}] before running it again.",
-             task_id);
+  error.hint("The rows may have been published. Look at the table before sending them again.")
+      .fault(std::string{unknown_outcome_fault});
   throw;
 }
 
@@ -237,6 +304,12 @@ bool catalog::needs_recovery() {
 std::optional<int64_t> catalog::oldest_waste() {
   const std::scoped_lock lock{reader_.mutex};
   return find_oldest_waste(open(reader_));
+}
+
+std::shared_ptr<catalog> open_catalog(const storage_options& options, const data_folder& folder) {
+  return std::make_shared<catalog>(catalog_location{folder, options.catalog},
+                                   open_deep_storage(options, folder),
+                                   std::chrono::milliseconds{options.erasure_grace_millis});
 }
 
 } // namespace volley

@@ -11,11 +11,27 @@
 
 namespace volley {
 
+/// The numbers are stored in the catalog. Only ingestions are listed as tasks.
+enum class task_kind : uint8_t {
+  ingestion,
+  merge,  ///< A table has one at a time.
+  stream, ///< Appends, any number of times.
+};
+
+/// What a running task holds.
+struct task_claim {
+  std::string folder; ///< In deep storage. It will write only there.
+  task_kind kind = task_kind::ingestion;
+  std::optional<int64_t> replaced_version; ///< Of a REPLACE's snapshot.
+};
+
 /// Lists the segments in deep storage, and the tasks that wrote them. Thread-safe. Those functions that write
 /// wait for the disk and for other processes; `snapshot` never waits for a writer.
 class catalog {
 public:
   static constexpr int64_t most_listed_tasks = 1000;
+  /// Names the one error after which a change may have been made: the database was lost during the commit.
+  static constexpr std::string_view unknown_outcome_fault = "UnknownOutcome";
 
   /// Replaced segments are kept for `grace`, at the least. `clock` gives epoch milliseconds.
   catalog(catalog_location location, std::shared_ptr<deep_storage> storage, std::chrono::milliseconds grace,
@@ -28,8 +44,24 @@ public:
 
   std::shared_ptr<const versioned_snapshot> snapshot() { return snapshots_.latest(); }
 
-  /// Records a running task, which will write only under `folder` in deep storage.
-  void begin_task(const task_record& task, const std::string& folder);
+  int64_t now() const { return clock_(); }
+  const data_folder& folder() const { return location_.folder(); }
+  deep_storage& storage() const { return *storage_; }
+
+  /// Each of these runs statements in one transaction. `read` does nothing if no catalog was ever made.
+  void read(const std::function<void(database&)>& statements);
+  void write(const std::function<void(database&)>& statements);
+
+  /// Records a running task.
+  void begin_task(const task_record& task, const task_claim& claim);
+  /// Makes changes for a stream, together with `statements`, and leaves it running. The files must already be
+  /// stored. If it throws, nothing has changed.
+  void append(std::span<const publication> changes, const std::function<void(database&)>& statements);
+  /// Leaves what the stream did not publish to be erased.
+  void end_stream(const std::string& task_id);
+  /// The snapshots of the REPLACEs that run on a table. A merge must not join rows from both sides of one.
+  std::vector<int64_t> replaced_versions(const std::string& table_name);
+
   /// Makes the change and ends the task, in one transaction. The files must already be stored. If it throws,
   /// the table is as it was, and the task has failed.
   void publish(const publication& change);
@@ -59,7 +91,7 @@ private:
   void extend_lease(database& writer);
   void check_files(const publication& change);
   void commit(const publication& change);
-  bool has_succeeded(const std::string& task_id);
+  bool has_taken_effect(const char* question, const std::string& subject);
   void record_failure(database& writer, const std::string& task_id, const query_error& error) const;
   void recover();
   bool needs_recovery();
@@ -74,5 +106,8 @@ private:
   connection reader_;
   connection writer_;
 };
+
+/// Opens the catalog that some options name, or creates it when it is first written.
+std::shared_ptr<catalog> open_catalog(const storage_options& options, const data_folder& folder);
 
 } // namespace volley

@@ -15,10 +15,11 @@ constexpr int64_t format_version = 1;
 // docs/catalog.md explains each table.
 constexpr const char* catalog_tables = R"(
   CREATE TABLE catalog_state (format_version BIGINT NOT NULL, version BIGINT NOT NULL, id TEXT NOT NULL);
-  CREATE TABLE data_tables (name TEXT PRIMARY KEY, changed_version BIGINT NOT NULL);
+  CREATE TABLE data_tables (name TEXT PRIMARY KEY, changed_version BIGINT NOT NULL, changed_time BIGINT NOT NULL);
   CREATE TABLE segments (
-    file TEXT PRIMARY KEY, table_name TEXT NOT NULL, published_version BIGINT NOT NULL,
-    ordinal BIGINT NOT NULL, summary BYTEA NOT NULL);
+    file TEXT PRIMARY KEY, table_name TEXT NOT NULL, is_realtime SMALLINT NOT NULL,
+    published_time BIGINT NOT NULL, ordinal BIGINT NOT NULL,
+    oldest_rows_version BIGINT NOT NULL, newest_rows_version BIGINT NOT NULL, summary BYTEA NOT NULL);
   CREATE TABLE spans (
     table_name TEXT NOT NULL, file TEXT NOT NULL, start_time BIGINT NOT NULL, end_time BIGINT NOT NULL,
     added_version BIGINT NOT NULL, hidden_version BIGINT, hidden_time BIGINT,
@@ -32,11 +33,20 @@ constexpr const char* catalog_tables = R"(
   CREATE TABLE leases (id TEXT PRIMARY KEY, expiry_time BIGINT NOT NULL, oldest_version BIGINT NOT NULL);
   CREATE TABLE tasks (
     id TEXT PRIMARY KEY, table_name TEXT NOT NULL, state SMALLINT NOT NULL, lease_id TEXT NOT NULL,
+    kind SMALLINT NOT NULL, replaced_version BIGINT NOT NULL,
     unswept_folder TEXT, created_time BIGINT NOT NULL, end_time BIGINT,
     rows_read BIGINT NOT NULL DEFAULT 0, rows_written BIGINT NOT NULL DEFAULT 0,
     error_category SMALLINT, error_fault TEXT, error_message BYTEA, sql_text BYTEA NOT NULL);
   CREATE INDEX tasks_by_age ON tasks (created_time);
   CREATE INDEX unswept_tasks ON tasks (state) WHERE unswept_folder IS NOT NULL;
+  CREATE TABLE append_keys (
+    table_name TEXT NOT NULL, name BYTEA NOT NULL, commit_time BIGINT NOT NULL,
+    added_rows BIGINT NOT NULL, rejected_rows BIGINT NOT NULL, PRIMARY KEY (table_name, name));
+  CREATE INDEX append_keys_by_age ON append_keys (commit_time);
+  CREATE TABLE stream_offsets (
+    table_name TEXT NOT NULL, topic TEXT NOT NULL, partition_number BIGINT NOT NULL,
+    next_offset BIGINT NOT NULL, PRIMARY KEY (table_name, topic, partition_number));
+  CREATE TABLE documents (kind TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL, PRIMARY KEY (kind, name));
 )";
 
 void create_tables(database& catalog) {

@@ -14,6 +14,7 @@ public:
   std::string segments() const { return path_ + "/segments"; }
   std::string cache() const { return path_ + "/cache"; }
   std::string spill() const { return path_ + "/spill"; }
+  std::string uploads() const { return path_ + "/uploads"; }
   std::string leases() const { return path_ + "/leases"; }
   std::string catalog_file() const { return path_ + "/catalog.db"; }
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace volley {
@@ -24,7 +25,8 @@ public:
   virtual ~database() = default;
 
   /// `statement` is a literal, prepared once, whose `$1`, `$2`... stand for the arguments.
-  virtual std::vector<row> query(const char* statement, arguments given = {}) = 0;
+  virtual std::vector<row> run(const char* statement, std::span<const argument> given) = 0;
+  std::vector<row> query(const char* statement, arguments given = {}) { return run(statement, given); }
   void execute(const char* statement, arguments given = {}) { query(statement, given); }
   virtual void execute_script(const char* statements) = 0;
 

@@ -29,7 +29,7 @@ using result_pointer = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 /// Arguments as libpq takes them. Texts go with their length, so that a NUL is refused and cuts nothing
 /// short.
 struct parameters {
-  explicit parameters(database::arguments given) {
+  explicit parameters(std::span<const database::argument> given) {
     digits.reserve(given.size());
     for (const database::argument& next : given) {
       if (const auto* integer = std::get_if<int64_t>(&next))
@@ -78,9 +78,9 @@ class postgresql_database final : public database {
 public:
   explicit postgresql_database(std::string address) : address_{std::move(address)} { connect(); }
 
-  std::vector<row> query(const char* statement, arguments given = {}) override {
+  std::vector<row> run(const char* statement, std::span<const argument> given) override {
     const parameters sent{given};
-    const result_pointer result = run([&] {
+    const result_pointer result = send_or_reconnect([&] {
       return PQexecPrepared(connection_.get(), prepare(statement, sent).c_str(), sent.count(),
                             sent.starts.data(), sent.lengths.data(), sent.are_binary.data(), 0);
     });
@@ -92,7 +92,7 @@ public:
   }
 
   void execute_script(const char* statements) override {
-    run([&] { return PQexec(connection_.get(), statements); });
+    send_or_reconnect([&] { return PQexec(connection_.get(), statements); });
   }
 
   bool has_table(std::string_view name) override {
@@ -136,7 +136,7 @@ private:
   bool is_connected() const { return PQstatus(connection_.get()) == CONNECTION_OK; }
 
   /// Outside a transaction every statement may be repeated, so one that finds the connection lost is.
-  result_pointer run(const auto& send) {
+  result_pointer send_or_reconnect(const auto& send) {
     try {
       return check(send());
     } catch (const query_error&) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "runtime/catalog/database.hpp"
-#include "runtime/storage/table.hpp"
+#include "runtime/catalog/segment_record.hpp"
 
 #include <span>
 
 namespace volley {
 
-/// All that one ingestion changes.
+/// All that one ingestion, merge or append changes in a table.
 struct publication {
   std::string task_id;
   std::string table;
@@ -16,6 +16,9 @@ struct publication {
   std::vector<segment_summary> segments;
   /// For a REPLACE, the times whose rows it hides.
   std::optional<std::vector<time_interval>> replaced;
+  /// For a merge, the segments whose rows the new ones hold.
+  segment_records merged;
+  bool is_realtime = false;
   bool fail_if_empty = false;
   bool may_have_strays = false; ///< An earlier attempt may have left files, or may still be writing some.
   uint64_t rows_read = 0;
@@ -32,5 +35,13 @@ void check_column_type(const std::string& table_name, const field& added, const 
 
 /// Makes the change within the caller's write transaction. `current` is the table before it, or null.
 void apply(const publication& change, const table* current, database& catalog, int64_t now);
+
+struct table_version {
+  int64_t number = 0; ///< The catalog's.
+  int64_t time = 0;   ///< Later than that of the table's last change, whatever the clocks do.
+};
+
+/// Starts a change to a table, within the caller's write transaction.
+table_version next_version(database& catalog, const std::string& table_name, int64_t now);
 
 } // namespace volley

@@ -3,7 +3,54 @@
 #include <map>
 #include <unordered_map>
 
+// A macro, so that it joins the literal of each statement.
+#define VOLLEY_SELECT_SPANS                                                                                  \
+  "SELECT file, start_time, end_time, is_realtime, published_time, ordinal, oldest_rows_version, "           \
+  "newest_rows_version FROM spans JOIN segments USING (file) WHERE spans.table_name = $1 "
+
 namespace volley {
+namespace {
+
+std::shared_ptr<const segment_summary> read_summary(database& catalog, const std::string& file) {
+  const auto found = catalog.query("SELECT summary FROM segments WHERE file = $1", {file});
+  return std::make_shared<const segment_summary>(parse_segment_summary(found.at(0).at(0).text()));
+}
+
+/// `spans` are grouped by file.
+segment_records read_segment_records(database& catalog, std::span<const database::row> spans,
+                                     std::span<const segment_record> known) {
+  std::unordered_map<std::string_view, std::shared_ptr<const segment_summary>> summaries;
+  for (const segment_record& record : known)
+    summaries.emplace(record.summary().file, record.part.summary);
+
+  segment_records records;
+  for (const database::row& span : spans) {
+    const std::string& file = span[0].text();
+    if (records.empty() || records.back().summary().file != file) {
+      const auto found = summaries.find(file);
+      records.push_back({.part = {found != summaries.end() ? found->second : read_summary(catalog, file)},
+                         .is_realtime = span[3].integer() != 0,
+                         .published_time = span[4].integer(),
+                         .ordinal = span[5].integer(),
+                         .oldest_rows_version = span[6].integer(),
+                         .newest_rows_version = span[7].integer()});
+    }
+    const time_interval times{span[1].integer(), span[2].integer()};
+    if (times != times_of_rows(records.back().summary()))
+      records.back().part.visible.push_back(times);
+  }
+  return records;
+}
+
+} // namespace
+
+segment_records read_segments(database& catalog, const std::string& table_name, segment_use use) {
+  const auto spans =
+      catalog.query(VOLLEY_SELECT_SPANS "AND hidden_time IS NULL AND (hidden_version IS NULL) = ($2 = 1) "
+                                        "ORDER BY published_time, ordinal, start_time",
+                    {table_name, int64_t{use == segment_use::used ? 1 : 0}});
+  return read_segment_records(catalog, spans, {});
+}
 
 struct snapshot_source::connection {
   explicit connection(catalog_location place) : location{std::move(place)} {}
@@ -24,65 +71,41 @@ public:
 
   int64_t version() const { return version_; }
 
-  std::shared_ptr<const table> get(connection& source) {
-    const std::scoped_lock loading{loading_};
+  std::shared_ptr<const segment_records> records(connection& source) {
+    const std::scoped_lock lock{source.mutex};
+    if (!records_)
+      known_ = records_ = std::make_shared<const segment_records>(read_records(*source.catalog));
+    return records_;
+  }
+
+  std::shared_ptr<const table> described(connection& source) {
+    const std::scoped_lock lock{describing_};
     if (!described_) {
-      described_ = std::make_shared<const table>(describe_table(name_, read_segments(source)));
-      const std::scoped_lock lock{source.mutex};
-      known_ = described_;
+      std::vector<table_segment> parts;
+      for (const segment_record& record : *records(source))
+        parts.push_back(record.part);
+      described_ = std::make_shared<const table>(describe_table(name_, std::move(parts)));
     }
     return described_;
   }
 
 private:
-  using summaries = std::unordered_map<std::string_view, std::shared_ptr<const segment_summary>>;
-
-  std::vector<table_segment> read_segments(connection& source) const {
-    const std::scoped_lock lock{source.mutex};
-    database& catalog = *source.catalog;
+  segment_records read_records(database& catalog) const {
     const transaction reading{catalog, transaction::mode::read};
-    const auto spans = catalog.query("SELECT file, start_time, end_time, added_version - published_version "
-                                     "FROM spans JOIN segments USING (file) "
-                                     "WHERE spans.table_name = $1 AND added_version <= $2 "
-                                     "AND (hidden_version IS NULL OR hidden_version > $2) "
-                                     "ORDER BY published_version, ordinal, start_time",
-                                     {name_, version_});
-
-    const summaries known = known_summaries();
-    std::vector<table_segment> segments;
-    for (const database::row& span : spans) {
-      const std::string& file = span[0].text();
-      if (segments.empty() || segments.back().summary->file != file) {
-        const auto found = known.find(file);
-        segments.push_back({.summary = found != known.end() ? found->second : read_summary(catalog, file)});
-      }
-      const bool is_remainder = span[3].integer() > 0;
-      if (is_remainder)
-        segments.back().visible.push_back({span[1].integer(), span[2].integer()});
-    }
-    return segments;
-  }
-
-  summaries known_summaries() const {
-    summaries by_file;
-    if (known_)
-      for (const table_segment& segment : known_->segments)
-        by_file.emplace(segment.summary->file, segment.summary);
-    return by_file;
-  }
-
-  static std::shared_ptr<const segment_summary> read_summary(database& catalog, const std::string& file) {
-    const auto found = catalog.query("SELECT summary FROM segments WHERE file = $1", {file});
-    return std::make_shared<const segment_summary>(parse_segment_summary(found.at(0).at(0).text()));
+    const auto spans = catalog.query(
+        VOLLEY_SELECT_SPANS "AND added_version <= $2 AND (hidden_version IS NULL OR hidden_version > $2) "
+                            "ORDER BY oldest_rows_version, published_time, ordinal, start_time",
+        {name_, version_});
+    return read_segment_records(catalog, spans, known_ ? *known_ : std::span<const segment_record>{});
   }
 
   std::string name_;
   int64_t version_;
-  std::mutex loading_;
+  std::shared_ptr<const segment_records> records_; ///< Guarded by the connection's mutex, as is `known_`.
+  /// The newest form of the table that was read, whose summaries need not be parsed again.
+  std::shared_ptr<const segment_records> known_;
+  std::mutex describing_;
   std::shared_ptr<const table> described_;
-  /// The newest form of the table that was read, whose summaries need not be parsed again. Guarded by the
-  /// connection's mutex.
-  std::shared_ptr<const table> known_;
 };
 
 class snapshot_source::snapshot final : public versioned_snapshot {
@@ -96,7 +119,12 @@ public:
 
   std::shared_ptr<const table> find_table(std::string_view name) const override {
     const auto cached = find_cached(name);
-    return cached ? cached->get(*source_) : nullptr;
+    return cached ? cached->described(*source_) : nullptr;
+  }
+
+  std::shared_ptr<const segment_records> segments_of(std::string_view name) const override {
+    const auto cached = find_cached(name);
+    return cached ? cached->records(*source_) : std::make_shared<const segment_records>();
   }
 
   std::vector<std::string> table_names() const override {

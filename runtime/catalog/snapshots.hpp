@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/catalog/catalog_location.hpp"
-#include "runtime/storage/table.hpp"
+#include "runtime/catalog/segment_record.hpp"
 
 #include <mutex>
 
@@ -11,7 +11,15 @@ namespace volley {
 class versioned_snapshot : public catalog_snapshot {
 public:
   virtual int64_t version() const = 0;
+  /// Oldest rows first. None if there is no such table.
+  virtual std::shared_ptr<const segment_records> segments_of(std::string_view table_name) const = 0;
 };
+
+/// An unused segment was hidden by a user or a retention rule. It stays until it is restored or killed.
+enum class segment_use : uint8_t { used, unused };
+
+/// As they are now, within the caller's transaction.
+segment_records read_segments(database& catalog, const std::string& table_name, segment_use use);
 
 /// Hands out snapshots. A table is read and described when it is first asked for, and then shared by all
 /// snapshots until it changes. Thread-safe, and never waits for a writer.

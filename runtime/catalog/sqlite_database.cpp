@@ -50,7 +50,7 @@ public:
     execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
   }
 
-  std::vector<row> query(const char* statement, arguments given = {}) override {
+  std::vector<row> run(const char* statement, std::span<const argument> given) override {
     const statement_pointer running{prepare(statement), sqlite3_reset};
     bind(running.get(), given);
     std::vector<row> rows;
@@ -93,7 +93,7 @@ private:
     return made;
   }
 
-  void bind(sqlite3_stmt* prepared, arguments given) {
+  void bind(sqlite3_stmt* prepared, std::span<const argument> given) {
     VOLLEY_ASSERT(static_cast<size_t>(sqlite3_bind_parameter_count(prepared)) == given.size());
     int number = 0;
     for (const argument& next : given) {

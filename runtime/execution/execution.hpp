@@ -22,12 +22,22 @@ std::shared_ptr<segment_cache> make_segment_cache(std::string folder);
 std::shared_ptr<query_resources> make_query_resources(query_plan plan,
                                                       std::shared_ptr<segment_cache> segments);
 
+/// Rows of one of a table scan's segments. They start at a block's first row.
+struct segment_share {
+  uint32_t number = 0;
+  uint64_t first_row = 0;
+  uint64_t end_row = 0;
+
+  bool operator==(const segment_share&) const = default;
+};
+
 /// Where one worker's part of a stage lies within the whole.
 struct stage_placement {
-  uint32_t worker_index = 0; ///< Among the workers that run this stage; it decides the share of a scan.
+  uint32_t worker_index = 0; ///< Among the workers that run this stage; it decides the share of a file.
   uint32_t worker_count = 1;
   uint32_t partitions = 1;        ///< On each worker. Their numbers start at `worker_index * partitions`.
   uint32_t reader_partitions = 1; ///< Of the stage that reads a `shuffle` or `aggregate` output, in all.
+  std::vector<segment_share> segments; ///< What a table scan reads here.
 };
 
 /// Whether a stage must run on a single worker, though with any number of partitions.

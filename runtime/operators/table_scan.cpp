@@ -22,13 +22,14 @@ struct scanned_column {
 };
 
 struct scanned_segment {
-  explicit scanned_segment(schema::TableScan::ScannedSegment::Reader plan)
-      : file{view_of(plan.getFile())}, rows{plan.getRows()}, visible{read_all(plan.getVisible())} {}
+  scanned_segment(schema::TableScan::ScannedSegment::Reader plan, const segment_share& share)
+      : file{view_of(plan.getFile())}, rows{share.end_row}, visible{read_all(plan.getVisible())},
+        next_row{share.first_row} {}
 
   std::string_view file;
-  size_t rows;
+  size_t rows; ///< Up to the end of this worker's share.
   std::vector<time_interval> visible;
-  std::atomic<size_t> next_row = 0;
+  std::atomic<size_t> next_row;
 };
 
 /// What the partitions of a scan share.
@@ -181,7 +182,7 @@ private:
 
   void open_segment() {
     segment_ = scan_.cache.open(std::string{current_->file});
-    VOLLEY_ASSERT(segment_->rows() == current_->rows);
+    VOLLEY_ASSERT(segment_->rows() >= current_->rows);
     columns_.clear();
     for (const scanned_column& wanted : scan_.columns) {
       const stored_column* const stored = segment_->find_column(wanted.name);
@@ -280,9 +281,8 @@ source_factory prepare_table_scan(stage_context& stage, schema::TableScan::Reade
   for (const auto scanned : plan.getColumns())
     scan->columns.push_back(read_scanned_column(stage.query, scanned));
   const auto segments = plan.getSegments();
-  for (uint32_t number = stage.placement.worker_index; number < segments.size();
-       number += stage.placement.worker_count)
-    scan->segments.emplace_back(segments[number]);
+  for (const segment_share& share : stage.placement.segments)
+    scan->segments.emplace_back(segments[share.number], share);
   return [scan](uint32_t) { return std::make_unique<table_source>(*scan); };
 }
 

@@ -3,6 +3,8 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/serialization.hpp"
 
+#include <unistd.h>
+
 namespace volley {
 namespace {
 
@@ -48,6 +50,23 @@ std::shared_ptr<const segment> segment_cache::open(const std::string& file) {
   if (segments_.size() >= most_open_segments)
     segments_.erase(least_recently_used(segments_));
   return segments_.try_emplace(file, entry<const segment>{std::move(opened), ++uses_}).first->second.content;
+}
+
+void segment_cache::close_erased() {
+  std::vector<std::pair<std::string, std::shared_ptr<const segment>>> erased; // Unmapped outside the lock.
+  std::unique_lock lock{mutex_};
+  for (const auto& [file, held] : segments_)
+    erased.emplace_back(file, held.content);
+  lock.unlock();
+  std::erase_if(erased,
+                [this](const auto& each) { return access((folder_ + "/" + each.first).c_str(), F_OK) == 0; });
+  lock.lock();
+  for (const auto& each : erased)
+    segments_.erase(each.first);
+  std::erase_if(rankings_, [&](const auto& held) {
+    return std::ranges::any_of(
+        erased, [&](const auto& each) { return held.first.find(each.first) != std::string::npos; });
+  });
 }
 
 std::shared_ptr<ranking> segment_cache::find_ranking(schema::Ranking::Reader wanted) {

@@ -18,6 +18,8 @@ public:
   const std::string& folder() const { return folder_; }
 
   std::shared_ptr<const segment> open(const std::string& file);
+  /// Closes the segments whose files are gone, since the disk keeps a file for as long as it is mapped.
+  void close_erased();
 
   /// Its sources are numbered through the columns' files in order. It may not be built yet.
   std::shared_ptr<ranking> find_ranking(schema::Ranking::Reader wanted);

@@ -1,0 +1,150 @@
+#include "actors/upkeep/keeper.hpp"
+
+#include "actors/query/controller.hpp"
+#include "runtime/upkeep/retention.hpp"
+
+namespace volley {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
+using steady_clock = std::chrono::steady_clock;
+
+/// However often a stream commits, the tables are looked over no more often than this.
+constexpr milliseconds shortest_pause = 100ms;
+/// Retention follows the clock, and other processes publish without telling this one.
+constexpr milliseconds longest_pause = 60s;
+constexpr milliseconds pause_for_realtime_rows = 500ms;
+constexpr milliseconds first_pause_after_failure = 250ms;
+
+class merge_listener final : public query_listener {
+public:
+  explicit merge_listener(keeper_actor keeper) : keeper_{std::move(keeper)} {}
+
+  void on_start(const query_start& /*start*/) override {}
+  void on_rows(shared_array<char> /*text*/, size_t /*rows*/) override {}
+  void on_end(uint64_t /*rows*/) override { caf::anon_send(keeper_, merge_end{}); }
+  void on_error(const query_error& error) override { caf::anon_send(keeper_, merge_end{error}); }
+
+private:
+  keeper_actor keeper_;
+};
+
+/// It has a thread of its own.
+class keeper {
+public:
+  static constexpr const char* name = "keeper";
+
+  keeper(keeper_actor::pointer self, node_context* node)
+      : self_{self}, node_{*node}, tables_{*node->tables} {}
+
+  keeper_actor::behavior_type make_behavior() {
+    return {handler(this, &keeper::on_tidy), handler(this, &keeper::on_tick),
+            handler(this, &keeper::on_merge_end)};
+  }
+
+  void fail(const query_error& error) {
+    node_.log("The upkeep of the catalog failed: " + error.describe());
+    look_again_in(longest_pause / 4);
+  }
+
+private:
+  struct setback {
+    milliseconds pause{0};
+    steady_time until;
+  };
+
+  void on_tidy(tidy_atom) { look_again_at(last_look_ + shortest_pause); }
+
+  void on_tick(caf::tick_atom) {
+    if (!next_look_ || steady_clock::now() < *next_look_)
+      return; // An earlier look took this timer's place.
+    next_look_.reset();
+    last_look_ = steady_clock::now();
+    if (const std::optional<milliseconds> wait = tables_.tidy())
+      look_again_in(*wait);
+    if (!node_.options.keeps_tables)
+      return;
+    look_again_in(longest_pause);
+    if (const size_t dropped = apply_retention_rules(tables_); dropped > 0)
+      node_.log(fmt::format("Retention rules hid [{}] segments.", dropped));
+    start_merge();
+  }
+
+  void on_merge_end(const merge_end& end) {
+    const std::string table_name = *std::exchange(merging_, std::nullopt);
+    if (end.failure) {
+      setback& held = setbacks_[table_name];
+      held.pause = std::clamp(2 * held.pause, first_pause_after_failure, longest_pause);
+      held.until = steady_clock::now() + held.pause;
+      // A conflict means only that someone else changed the table first.
+      if (end.failure->category() != error_category::conflict && !node_.is_draining)
+        node_.log(fmt::format("A merge in table [{}] failed: {}", table_name, end.failure->describe()));
+    } else {
+      setbacks_.erase(table_name);
+    }
+    look_again_in(0ms);
+  }
+
+  void start_merge() {
+    if (merging_)
+      return;
+    const auto snapshot = tables_.snapshot();
+    std::vector<std::string> names = snapshot->table_names();
+    std::ranges::rotate(names, std::ranges::upper_bound(names, last_merged_)); // Tables take turns.
+    for (const std::string& table_name : names) {
+      if (std::optional<merge_choice> choice = choose(*snapshot, table_name)) {
+        launch({table_name, snapshot, std::move(*choice)});
+        return;
+      }
+    }
+  }
+
+  std::optional<merge_choice> choose(const versioned_snapshot& snapshot, const std::string& table_name) {
+    if (const auto held = setbacks_.find(table_name);
+        held != setbacks_.end() && steady_clock::now() < held->second.until) {
+      look_again_at(held->second.until);
+      return std::nullopt;
+    }
+    const auto segments = snapshot.segments_of(table_name);
+    if (std::ranges::any_of(*segments, &segment_record::is_realtime))
+      look_again_in(pause_for_realtime_rows);
+    return choose_merge(*segments, tables_.replaced_versions(table_name), tables_.now());
+  }
+
+  void launch(merge_order merge) {
+    const busy_count::token starting = node_.controllers.enter(); // A node that is stopping waits for this.
+    if (node_.is_draining)
+      return;
+    last_merged_ = merge.table;
+    spawn_controller(self_->system(), node_, statement{std::move(merge), surroundings_of(node_)},
+                     std::make_shared<merge_listener>(keeper_actor{self_}));
+    merging_ = last_merged_;
+  }
+
+  void look_again_in(milliseconds pause) { look_again_at(steady_clock::now() + pause); }
+
+  void look_again_at(steady_time wanted) {
+    if (next_look_ && *next_look_ <= wanted)
+      return;
+    next_look_ = wanted;
+    self_->scheduled_send(self_, wanted, caf::tick_atom::value);
+  }
+
+  keeper_actor::pointer self_;
+  node_context& node_;
+  catalog& tables_;
+  steady_time last_look_;
+  std::optional<steady_time> next_look_;
+  std::optional<std::string> merging_;
+  std::string last_merged_;
+  std::map<std::string, setback> setbacks_; ///< By table.
+};
+
+} // namespace
+
+keeper_actor spawn_keeper(caf::actor_system& system, node_context& node) {
+  return system.spawn<actor_shell<keeper_actor, keeper>, caf::detached>(&node);
+}
+
+} // namespace volley

@@ -1,0 +1,234 @@
+#include "runtime/realtime/message_parsing.hpp"
+
+#include "runtime/columns/column_builder.hpp"
+#include "runtime/formats/block_parser.hpp"
+
+#include <set>
+
+namespace volley {
+namespace {
+
+constexpr size_t most_columns = 2000;
+constexpr size_t block_messages = batch_rows;
+constexpr int64_t most_exact_in_double = int64_t{1} << 53U;
+
+using place_span = std::span<const size_t>;
+
+bool fits_double(const table_column& stored) {
+  return stored.min.is_integer() && stored.max.is_integer() &&
+         stored.min.integer() >= -most_exact_in_double && stored.max.integer() <= most_exact_in_double;
+}
+
+data_type type_of_new_column(const type_evidence& evidence) {
+  const data_type found = evidence.type({});
+  // Only `__time` is stored as a time, and text keeps the value as it was sent.
+  if (found.kind() == type_kind::timestamp)
+    return type_kind::text;
+  return found == data_type::list_of(type_kind::timestamp) ? data_type::multi_value() : found;
+}
+
+/// A stray value must not turn a column of numbers into text, so a column only ever widens in two ways.
+data_type type_of_known_column(const type_evidence& evidence, const table_column& stored) {
+  if (stored.type.kind() == type_kind::text)
+    return evidence.has(type_evidence::list) ? data_type::multi_value() : type_kind::text;
+  if (stored.type != type_kind::bigint)
+    return stored.type;
+  if (evidence.has(type_evidence::point_fraction) && !evidence.has(type_evidence::wide_integer) &&
+      fits_double(stored))
+    return type_kind::float64;
+  return evidence.type({}) == type_kind::boolean ? type_kind::boolean : type_kind::bigint;
+}
+
+class message_parser {
+public:
+  message_parser(std::span<const std::string_view> messages, const table* existing,
+                 const std::string& time_field, int64_t arrival_time)
+      : messages_{messages}, existing_{existing}, needs_time_{!time_field.empty()},
+        arrival_time_{arrival_time}, fields_{{needs_time_ ? time_field : time_column, type_kind::timestamp}} {
+    if (existing_ != nullptr)
+      for (const table_column& stored : existing_->columns)
+        column_names_.insert(stored.name);
+  }
+
+  parsed_messages parse() && {
+    in_blocks(&message_parser::survey);
+    choose_types();
+    parser_ = make_block_parser(format_, fields_, false);
+    in_blocks(&message_parser::convert);
+    if (!pieces_.empty())
+      result_.rows = concatenate(pieces_);
+    result_.columns.assign(fields_.begin(), fields_.end() - static_cast<ptrdiff_t>(unreadable_.size()));
+    result_.columns.front().name = time_column;
+    return std::move(result_);
+  }
+
+private:
+  /// A step says why it cannot take some messages together, or else deals with them.
+  using step = std::optional<std::string> (message_parser::*)(place_span);
+
+  void in_blocks(step take) {
+    std::vector<size_t> places;
+    for (size_t place = 0; place < messages_.size(); ++place) {
+      if (!messages_[place].starts_with('{') || !messages_[place].ends_with('}'))
+        result_.rejections.try_emplace(place, "It is not a JSON object on one line.");
+      if (!result_.rejections.contains(place))
+        places.push_back(place);
+    }
+    for (size_t first = 0; first < places.size(); first += block_messages)
+      in_halves(take, std::span{places}.subspan(first, std::min(block_messages, places.size() - first)));
+  }
+
+  /// Narrows a refusal down to the messages that cause it.
+  void in_halves(step take, place_span places) {
+    load_block(places);
+    const std::optional<std::string> refusal = (this->*take)(places);
+    if (!refusal)
+      return;
+    if (places.size() == 1) {
+      result_.rejections.try_emplace(places.front(), *refusal);
+      return;
+    }
+    in_halves(take, places.first(places.size() / 2));
+    in_halves(take, places.subspan(places.size() / 2));
+  }
+
+  void load_block(place_span places) {
+    block_.text.clear();
+    block_.offset = places.front();
+    line_starts_.clear();
+    for (const size_t place : places) {
+      line_starts_.push_back(block_.text.size());
+      block_.text.append(messages_[place]);
+      block_.text.push_back('\n');
+    }
+    line_starts_.push_back(block_.text.size());
+  }
+
+  std::optional<std::string> survey(place_span /*places*/) {
+    const auto too_wide = [] {
+      return fmt::format("Its fields would give the table more than {} columns.", most_columns);
+    };
+    table_survey part;
+    const auto surveyor = make_block_parser(format_, {}, false);
+    surveyor->start(block_);
+    try {
+      surveyor->survey(part);
+    } catch (const query_error&) {
+      return too_wide();
+    }
+    std::vector<std::string> added;
+    for (const auto& [name, evidence] : part.columns())
+      if (!column_names_.contains(name))
+        added.push_back(name);
+    if (!added.empty() && column_names_.size() + added.size() > most_columns)
+      return too_wide();
+    column_names_.insert(added.begin(), added.end());
+    survey_.merge(part);
+    return std::nullopt;
+  }
+
+  void choose_types() {
+    for (const auto& [name, evidence] : survey_.columns()) {
+      if (evidence.is_empty() || name == fields_.front().name || name == time_column)
+        continue;
+      const table_column* const stored = existing_ == nullptr ? nullptr : existing_->find_column(name);
+      fields_.push_back(
+          {name, stored == nullptr ? type_of_new_column(evidence) : type_of_known_column(evidence, *stored)});
+      if (!is_readable_from_text(fields_.back().type)) {
+        unreadable_.emplace(name, fields_.back().type);
+        fields_.pop_back();
+      }
+    }
+    // They are read only to find the messages that hold them, and so go last.
+    for (const auto& [name, type] : unreadable_)
+      fields_.push_back({name, type_kind::text});
+  }
+
+  std::optional<std::string> convert(place_span places) {
+    std::vector<row_fault> faults;
+    parser_->start(block_);
+    batch rows = parser_->next(faults).value_or(batch{});
+    const auto is_on_its_line = [this](const row_fault& fault) {
+      return fault.row != no_row && line_starts_[fault.row] <= fault.position &&
+             fault.position < line_starts_[fault.row + 1];
+    };
+    if (rows.rows != places.size() || !std::ranges::all_of(faults, is_on_its_line) || parser_->next(faults))
+      return "It is not exactly one JSON object.";
+
+    for (const row_fault& fault : faults)
+      result_.rejections.try_emplace(
+          places[fault.row],
+          fault.column.empty() ? fault.reason : fmt::format("Field [{}]: {}", fault.column, fault.reason));
+    reject_unreadable(rows, places);
+    rows.columns.front() = complete_times(rows.columns.front(), places);
+    buffer<uint32_t> kept;
+    for (uint32_t row = 0; row < rows.rows; ++row)
+      if (!result_.rejections.contains(places[row]))
+        kept.push_back(row);
+    if (!kept.empty())
+      pieces_.push_back(kept.size() == rows.rows ? std::move(rows) : gather(rows, kept.span()));
+    return std::nullopt;
+  }
+
+  void reject_unreadable(batch& rows, place_span places) {
+    for (; rows.columns.size() + unreadable_.size() > fields_.size(); rows.columns.pop_back()) {
+      const std::string& name = fields_[rows.columns.size() - 1].name;
+      for (size_t row = 0; row < rows.rows; ++row)
+        if (!rows.columns.back().is_null(row))
+          result_.rejections.try_emplace(places[row],
+                                         fmt::format("Field [{}]: JSON cannot fill a column of type [{}].",
+                                                     name, unreadable_.at(name).sql_name()));
+    }
+  }
+
+  column complete_times(const column& given, place_span places) {
+    buffer<int64_t> times{given.integers()};
+    for (size_t row = 0; row < given.nulls().size(); ++row) {
+      if (!given.is_null(row))
+        continue;
+      times[row] = arrival_time_;
+      if (needs_time_)
+        result_.rejections.try_emplace(places[row],
+                                       fmt::format("It has no time in field [{}].", fields_.front().name));
+    }
+    return column::of_integers(times.share());
+  }
+
+  std::span<const std::string_view> messages_;
+  const table* existing_;
+  bool needs_time_;
+  int64_t arrival_time_;
+  std::vector<field> fields_;
+  std::map<std::string, data_type> unreadable_;
+  std::set<std::string> column_names_;
+  table_survey survey_;
+
+  input_format format_{.kind = format_kind::json};
+  input_file source_;
+  text_block block_{.file = &source_, .preamble = std::make_shared<const file_preamble>()};
+  std::vector<size_t> line_starts_;
+  std::unique_ptr<block_parser> parser_;
+  std::vector<batch> pieces_;
+  parsed_messages result_;
+};
+
+} // namespace
+
+void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  constexpr std::string_view spaces = " \t\r\n";
+  if (text.starts_with(byte_order_mark))
+    text.remove_prefix(byte_order_mark.size());
+  for (size_t start = text.find_first_not_of(spaces); start != std::string_view::npos;) {
+    const size_t end = text.find('\n', start);
+    lines.push_back(text.substr(start, text.find_last_not_of(spaces, end) + 1 - start));
+    start = text.find_first_not_of(spaces, end);
+  }
+}
+
+parsed_messages parse_messages(std::span<const std::string_view> messages, const table* existing,
+                               const std::string& time_field, int64_t arrival_time) {
+  return message_parser{messages, existing, time_field, arrival_time}.parse();
+}
+
+} // namespace volley

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/columns/column.hpp"
+#include "runtime/storage/table.hpp"
+
+#include <map>
+
+namespace volley {
+
+struct parsed_messages {
+  std::vector<field> columns; ///< `__time` first.
+  batch rows;
+  std::map<size_t, std::string> rejections; ///< Why, by the message's place among all.
+};
+
+/// Appends the lines that are not blank, without the spaces around them.
+void split_lines(std::string_view text, std::vector<std::string_view>& lines);
+
+/// Makes a row of each message, or rejects it. A field takes the type of its column in `existing`, which may
+/// be null, and a new one the type of its values. `time_field` is as in `append_request`.
+parsed_messages parse_messages(std::span<const std::string_view> messages, const table* existing,
+                               const std::string& time_field, int64_t arrival_time);
+
+} // namespace volley
