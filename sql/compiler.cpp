@@ -35,7 +35,7 @@ logical_query bind_statement(query_binder& queries, const syntax::statement& wri
     return as_result(queries, binding::list_tables(catalog));
   if (written.kind == statement_form::drop_table)
     return binding::bind_drop(queries, written, catalog);
-  const relation body = queries.bind_query(*written.body, nullptr);
+  const relation body = queries.bind_body(*written.body);
   if (!written.target.export_format.empty())
     return binding::bind_export(queries, written.target, body, environment);
   if (written.kind == statement_form::ingestion)

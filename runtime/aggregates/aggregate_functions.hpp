@@ -43,6 +43,8 @@ std::unique_ptr<accumulator> accumulator_of(const accumulator_spec& spec) {
 struct aggregate_implementation {
   aggregate_call (*bind)(aggregate_site&) = nullptr;
   accumulator_factory prepare = nullptr; ///< Missing if it is a basic one, or is spelled with others.
+  /// Given the result's type, the one in which a rollup can store a state that merges later.
+  data_type (*stored_type)(const data_type& result) = nullptr;
 };
 
 struct aggregate_function {

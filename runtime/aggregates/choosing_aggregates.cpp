@@ -4,7 +4,10 @@
 #include "runtime/columns/key_encoding.hpp"
 #include "runtime/expressions/call_building.hpp"
 #include "runtime/functions/lists.hpp"
+#include "runtime/functions/text_writer.hpp"
 #include "runtime/text/unicode.hpp"
+
+#include <array>
 
 /// Aggregates whose result is the value of one of their rows.
 namespace volley {
@@ -236,6 +239,103 @@ private:
   buffer<winner> winners_;
 };
 
+/// Druid's names for a time and a value that a rollup stored together.
+constexpr std::array<std::pair<type_kind, std::string_view>, 4> pair_names{
+    {{type_kind::bigint, "serializablePairLongLong"},
+     {type_kind::float32, "serializablePairLongFloat"},
+     {type_kind::float64, "serializablePairLongDouble"},
+     {type_kind::text, "serializablePairLongString"}}};
+
+/// The type of the value, if it is the type of such a pair.
+std::optional<data_type> paired_type(const data_type& type) {
+  for (const auto& [kind, name] : pair_names)
+    if (type.kind() == type_kind::sketch && type.sketch_name() == name)
+      return kind;
+  return std::nullopt;
+}
+
+/// EARLIEST_BY or LATEST_BY that reads stored pairs, gives them, or both. A pair is the bytes of a time, a
+/// byte that says whether there is a value, and the value's bytes.
+class pair_accumulator final : public accumulator {
+public:
+  explicit pair_accumulator(const accumulator_spec& spec)
+      : reads_pairs_{paired_type(spec.argument_types.front()).has_value()},
+        gives_pairs_{paired_type(spec.result_type).has_value()},
+        type_{paired_type(spec.result_type).value_or(spec.result_type)},
+        values_{{.function = spec.function, .constants = spec.constants, .result_type = type_}} {}
+
+  void clear() override { values_.clear(); }
+  void grow(size_t groups) override { values_.grow(groups); }
+  void merge(row_span groups, const column& states) override { values_.merge(groups, states); }
+  column states(row_span groups) const override { return values_.states(groups); }
+  std::optional<size_t> variable_bytes() const override { return values_.variable_bytes(); }
+
+  void add(row_span groups, std::span<const column> arguments) override {
+    values_.add(groups, reads_pairs_ ? unpack(arguments.front()) : arguments);
+  }
+
+  column results(row_span groups) const override {
+    return gives_pairs_ ? pack(states(groups).fields().front(), values_.results(groups))
+                        : values_.results(groups);
+  }
+
+private:
+  static constexpr size_t header_bytes = sizeof(int64_t) + 1;
+
+  static column pack(const column& times, const column& values) {
+    const auto bytes_of = [](const column& source, size_t row) {
+      return source.physical_layout() == layout::texts
+                 ? source.text(row)
+                 : std::string_view{source.shared_bytes().data() + (row * sizeof(int64_t)), sizeof(int64_t)};
+    };
+    text_writer pairs{times.size()};
+    for (size_t row = 0; row < times.size(); ++row) {
+      pairs.append(bytes_of(times, row));
+      pairs.append(values.is_null(row) ? '\0' : '\1');
+      pairs.append(bytes_of(values, row));
+      pairs.end_row();
+    }
+    return pairs.finish().with_nulls(times.nulls());
+  }
+
+  /// The values, and then the times.
+  std::vector<column> unpack(const column& pairs) const {
+    const bool holds_text = type_.kind() == type_kind::text;
+    column_builder values{type_};
+    column_builder times{type_kind::bigint};
+    for (size_t row = 0; row < pairs.size(); ++row) {
+      const std::string_view pair = pairs.text(row);
+      if (pairs.is_null(row)) {
+        times.add_null();
+        values.add_null();
+        continue;
+      }
+      if (holds_text ? pair.size() < header_bytes : pair.size() != header_bytes + sizeof(int64_t))
+        throw query_error{error_category::invalid_input, "A value is not a time and a {} stored by Volley.",
+                          type_.sql_name()};
+      std::memcpy(times.add_numbers(1), pair.data(), sizeof(int64_t));
+      if (pair[sizeof(int64_t)] == 0)
+        values.add_null();
+      else if (holds_text)
+        values.add_text(pair.substr(header_bytes));
+      else
+        std::memcpy(values.add_numbers(1), pair.data() + header_bytes, sizeof(int64_t));
+    }
+    return {values.finish(), times.finish()};
+  }
+
+  bool reads_pairs_;
+  bool gives_pairs_;
+  data_type type_;
+  timed_accumulator values_;
+};
+
+std::unique_ptr<accumulator> make_timed_accumulator(const accumulator_spec& spec) {
+  if (paired_type(spec.argument_types.front()) || paired_type(spec.result_type))
+    return std::make_unique<pair_accumulator>(spec);
+  return std::make_unique<timed_accumulator>(spec);
+}
+
 aggregate_call bind_extreme(aggregate_site& site) {
   site.expect_count(1);
   if (site.type(0).kind() == type_kind::sketch)
@@ -257,7 +357,16 @@ aggregate_call bind_by_time(aggregate_site& site) {
   site.expect_count(2, 3);
   site.convert(1, type_kind::timestamp);
   site.distinct = false;
+  if (const auto stored = paired_type(site.type(0)))
+    return site.finish_with({site[0]}, {site.size_limit(2)}, *stored);
   return site.finish_with({site[0], as_single_value(site[1])}, {site.size_limit(2)}, site[0].type());
+}
+
+data_type pair_type(const data_type& result) {
+  for (const auto& [kind, name] : pair_names)
+    if (result == kind || (result.is_integral() && kind == type_kind::bigint))
+      return data_type::sketch(std::string{name});
+  return result;
 }
 
 aggregate_call bind_any_value(aggregate_site& site) {
@@ -284,7 +393,7 @@ aggregate_call bind_single_value(aggregate_site& site) {
 
 void add_choosing_aggregates(aggregate_registry& functions) {
   const aggregate_implementation extreme{bind_extreme, accumulator_of<extreme_accumulator>};
-  const aggregate_implementation by_time{bind_by_time, accumulator_of<timed_accumulator>};
+  const aggregate_implementation by_time{bind_by_time, make_timed_accumulator, pair_type};
   functions.start_family("Aggregates that choose a value");
   functions.add({"MIN(x)", "The least, of any type.", "MIN(city)", "'Lima'"}, extreme);
   functions.add({"MAX(x)", "The greatest.", "MAX(n)", "6"}, extreme);

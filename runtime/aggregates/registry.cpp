@@ -39,6 +39,12 @@ aggregate_call make_aggregate_call(std::string_view name, std::vector<expression
   return function.code.bind(site);
 }
 
+aggregate_call without_finalizing(aggregate_call call) {
+  if (const auto stored_type = aggregate_functions().at(call.function).code.stored_type)
+    call.type = stored_type(call.type);
+  return call;
+}
+
 std::unique_ptr<accumulator> make_registered_accumulator(const accumulator_spec& spec) {
   const accumulator_factory prepare = aggregate_functions().at(spec.function).code.prepare;
   VOLLEY_ASSERT(prepare != nullptr);

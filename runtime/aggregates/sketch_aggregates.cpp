@@ -164,15 +164,15 @@ aggregate_call bind_quantile(aggregate_site& site) {
                         type_kind::float64);
 }
 
-} // namespace
-
-aggregate_call without_finalizing(aggregate_call call) {
-  if (call.function == hll_function)
-    call.type = data_type::sketch(sketch_names::hll);
-  else if (call.function == theta_function)
-    call.type = data_type::sketch(sketch_names::theta);
-  return call;
+data_type hll_type(const data_type& /*result*/) {
+  return data_type::sketch(sketch_names::hll);
 }
+
+data_type theta_type(const data_type& /*result*/) {
+  return data_type::sketch(sketch_names::theta);
+}
+
+} // namespace
 
 void add_sketch_aggregates(aggregate_registry& functions) {
   functions.start_family("Aggregates into sketches");
@@ -188,14 +188,14 @@ void add_sketch_aggregates(aggregate_registry& functions) {
                 {bind_hll});
   functions.add({"DS_HLL(x[, lgK[, type]])", "That sketch itself.",
                  "HLL_SKETCH_ESTIMATE(DS_HLL(n, 10, 'HLL_8'))", "3.0"},
-                {bind_hll, accumulator_of<sketch_accumulator<hll_sketch, uint64_t>>});
+                {bind_hll, accumulator_of<sketch_accumulator<hll_sketch, uint64_t>>, hll_type});
   functions.add({"APPROX_COUNT_DISTINCT_DS_THETA(x[, size])",
                  "An estimate from a theta sketch of `size` hashes: a power of two, by default 16,384.",
                  "APPROX_COUNT_DISTINCT_DS_THETA(city)", "2"},
                 {bind_theta});
   functions.add(
       {"DS_THETA(x[, size])", "That sketch itself.", "THETA_SKETCH_ESTIMATE(DS_THETA(city, 1024))", "2.0"},
-      {bind_theta, accumulator_of<sketch_accumulator<theta_sketch, uint64_t>>});
+      {bind_theta, accumulator_of<sketch_accumulator<theta_sketch, uint64_t>>, theta_type});
   functions.add({"APPROX_QUANTILE_DS(x, fraction[, k])",
                  "An estimate of `PERCENTILE_DISC`; NaN over no rows. `k` is a power of two, by default 128.",
                  "APPROX_QUANTILE_DS(n, 0.9)", "6.0"},

@@ -151,6 +151,10 @@ expression make_cast(expression input, const data_type& target, const call_conte
     expression lists = build_call(multi_value_op::to_array, {std::move(input)}, data_type::list_of(from));
     return make_cast(std::move(lists), target, context);
   }
+  // As in Druid, JSON_VALUE reads the type that its use asks for, with no text in between.
+  if (input.is_call("JSON_VALUE") && from.kind() == type_kind::text &&
+      (target.is_numeric() || target.kind() == type_kind::boolean))
+    return expression::call(input.function(), input.arguments(), target);
   check_time_literal(input, target);
   std::vector<expression> arguments{std::move(input)};
   if (needs_zone(innermost(from), innermost(target)))

@@ -145,7 +145,7 @@ public:
     }
     const expansion expanded = expand(inputs, source_count_);
     const column results = body_->evaluate(expanded.combinations);
-    return expanded.offsets.empty() ? lists_of_one(results) : as_multi_value(expanded.offsets, results);
+    return expanded.offsets.empty() ? as_lists_of_one(results) : as_multi_value(expanded.offsets, results);
   }
 
   truths test(const batch& rows) override {

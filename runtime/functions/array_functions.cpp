@@ -281,10 +281,7 @@ column slice(operands arguments, size_t rows) {
 
 expression bind_to_string(call_site& site) {
   site.expect_count(2);
-  const data_type element = site.convert_to_array(0).element();
-  if (element.is_temporal() || element.kind() == type_kind::boolean)
-    site[0] = make_cast(site[0], data_type::list_of(type_kind::bigint));
-  site[0] = make_cast(site[0], data_type::list_of(type_kind::text), site.context());
+  site.convert_to_text_array(0);
   site.convert(1, type_kind::text);
   site[1] = as_single_value(site[1]);
   return site.finish(type_kind::text);

@@ -9,6 +9,17 @@
 
 namespace volley {
 
+call_site::call_site(const function_doc& doc, std::vector<expression> arguments, const call_context& context)
+    : doc_{doc}, arguments_{std::move(arguments)}, context_{context} {
+  // A multi-value constant becomes a call again, so that no function takes its list for one value.
+  for (expression& argument : arguments_) {
+    if (const data_type& type = argument.type(); type.is_multi_value() && argument.constant().is_list())
+      argument = expression::call(
+          multi_value_op::from_array,
+          {expression::literal(argument.constant(), data_type::list_of(type.element()))}, type);
+  }
+}
+
 data_type call_site::type(size_t position) const {
   return single_type(arguments_[position].type());
 }
@@ -64,6 +75,13 @@ data_type call_site::convert_to_array(size_t position) {
   const data_type array = data_type::list_of(given.kind() == type_kind::json ? type_kind::text : given);
   arguments_[position] = make_cast(with_every_value(arguments_[position]), array, context_);
   return array;
+}
+
+void call_site::convert_to_text_array(size_t position) {
+  const data_type element = convert_to_array(position).element();
+  if (element.is_temporal() || element.kind() == type_kind::boolean)
+    arguments_[position] = make_cast(arguments_[position], data_type::list_of(type_kind::bigint));
+  arguments_[position] = make_cast(arguments_[position], data_type::list_of(type_kind::text), context_);
 }
 
 data_type call_site::unify(const std::vector<size_t>& positions) {

@@ -9,8 +9,7 @@ namespace volley {
 /// function's usage. Positions count from 0.
 class call_site {
 public:
-  call_site(const function_doc& doc, std::vector<expression> arguments, const call_context& context)
-      : doc_{doc}, arguments_{std::move(arguments)}, context_{context} {}
+  call_site(const function_doc& doc, std::vector<expression> arguments, const call_context& context);
 
   std::string_view name() const { return doc_.canonical_name(); }
   const call_context& context() const { return context_; }
@@ -34,6 +33,8 @@ public:
   data_type convert_to_number(size_t position);
   /// A multi-value row becomes an array of its values, and any other value an array of one. Returns its type.
   data_type convert_to_array(size_t position);
+  /// Booleans and times are spelled as the integers that Druid holds them as.
+  void convert_to_text_array(size_t position);
   /// Converts these arguments to their common type, and returns it.
   data_type unify(const std::vector<size_t>& positions);
   data_type unify_all();

@@ -238,7 +238,7 @@ column cast_column(const column& input, const data_type& from, const data_type& 
   if (to.kind() == type_kind::json)
     return to_json(input, from);
   if (to.kind() == type_kind::list && from.kind() != type_kind::list)
-    return lists_of_one(cast_column(input, from, to.element(), zone));
+    return as_lists_of_one(cast_column(input, from, to.element(), zone));
   if (to.kind() == type_kind::list)
     return column::of_lists(offsets_from_zero(input),
                             cast_column(used_elements(input), from.element(), to.element(), zone),

@@ -40,7 +40,11 @@ std::optional<json_view> query(json_view document, const json_path& path) {
 
 std::optional<json_view> query_scalar(json_view document, const json_path& path) {
   const auto found = query(document, path);
-  return found && found->is_container() ? std::nullopt : found;
+  if (!found || found->is_container())
+    return std::nullopt;
+  if (found->text == "true" || found->text == "false")
+    return json_view{found->text == "true" ? "1" : "0"};
+  return found;
 }
 
 /// A third argument only lends its type, which RETURNING names.
@@ -272,7 +276,7 @@ void add_json_functions(function_registry& functions) {
   functions.add({"JSON_VALUE(json, path [RETURNING type])",
                  "The scalar at a path, as VARCHAR by default; NULL for an object, or an array that `type` "
                  "does not ask for. "
-                 "A path is `$` and steps such as `.key`, `['key']`, `[0]` and `[-1]`.",
+                 "A boolean is 1 or 0. A path is `$` and steps such as `.key`, `['key']`, `[0]` and `[-1]`.",
                  "JSON_VALUE(PARSE_JSON('{\"a\": [5, 7]}'), '$.a[1]' RETURNING BIGINT)", "7"},
                 {bind_value, make_kernel<value_kernel>, costly});
   functions.add({"JSON_QUERY(json, path)",
@@ -281,7 +285,7 @@ void add_json_functions(function_registry& functions) {
                 {bind_with_path<type_kind::json, false>, make_kernel<lifted_kernel<query>>, costly});
   functions.add({"JSON_QUERY_ARRAY(json, path)",
                  "The same as an array of JSON, for UNNEST. What is not an array becomes an array of one.",
-                 "JSON_QUERY_ARRAY(PARSE_JSON('{\"a\": [5, {}]}'), '$.a')", "['5', '{}']"},
+                 "JSON_QUERY_ARRAY(PARSE_JSON('{\"a\": [5, {}]}'), '$.a')", "[5, {}]"},
                 {bind_query_array});
   functions.add({"JSON_KEYS(json, path)", "The keys of the object at a path, or the offsets of the array.",
                  "JSON_KEYS(PARSE_JSON('{\"a\": 1, \"b\": 2}'), '$')", "['a', 'b']"},

@@ -98,10 +98,6 @@ column join_texts(const column& lists, const operand& separator) {
   return output.finish();
 }
 
-column lists_of_one(const column& values) {
-  return as_multi_value(consecutive_rows(0, values.size() + 1).share(), values);
-}
-
 column as_multi_value(shared_array<uint32_t> offsets, const column& elements, null_flags nulls) {
   if (!elements.may_have_nulls())
     return column::of_lists(std::move(offsets), elements, std::move(nulls));

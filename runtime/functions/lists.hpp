@@ -29,9 +29,6 @@ truths any_in_each(truths answers, row_span offsets, truth for_empty);
 /// Each list of texts as one text, with `null` for a NULL element. A NULL list gives the empty text.
 column join_texts(const column& lists, const operand& separator);
 
-/// Each value as a list of one, and NULL as NULL.
-column lists_of_one(const column& values);
-
 /// Multi-value rows, in which a lone NULL element is a NULL row.
 column as_multi_value(shared_array<uint32_t> offsets, const column& elements, null_flags nulls = {});
 

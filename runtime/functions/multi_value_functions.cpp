@@ -13,22 +13,15 @@ data_type text_array() {
   return data_type::list_of(type_kind::text);
 }
 
-void convert_to_text_array(call_site& site, size_t position) {
-  const data_type element = site.convert_to_array(position).element();
-  if (element.is_temporal() || element.kind() == type_kind::boolean)
-    site[position] = make_cast(site[position], data_type::list_of(type_kind::bigint));
-  site[position] = make_cast(site[position], text_array(), site.context());
-}
-
 expression bind_to_array(call_site& site) {
   site.expect_count(1);
-  convert_to_text_array(site, 0);
+  site.convert_to_text_array(0);
   return site[0];
 }
 
 expression bind_from_array(call_site& site) {
   site.expect_count(1);
-  convert_to_text_array(site, 0);
+  site.convert_to_text_array(0);
   return site.finish(data_type::multi_value());
 }
 
@@ -58,7 +51,9 @@ std::string array_function_of(const call_site& site) {
 template <size_t Least, size_t Most = Least, size_t List = 0>
 expression bind_like_array_function(call_site& site) {
   site.expect_count(Least, Most);
-  convert_to_text_array(site, List);
+  for (size_t position = 0; position < site.size(); ++position)
+    if (position == List || site.name() == "MV_CONCAT")
+      site.convert_to_text_array(position);
   expression result = site.call(array_function_of(site), site.arguments());
   return result.type().kind() == type_kind::list ? site.call(multi_value_op::from_array, {result}) : result;
 }
@@ -95,9 +90,9 @@ expression matches(std::string_view function, const expression& element, const e
 template <bool ByList>
 expression bind_filter(call_site& site) {
   site.expect_count(2);
-  convert_to_text_array(site, 0);
+  site.convert_to_text_array(0);
   if (ByList) {
-    convert_to_text_array(site, 1);
+    site.convert_to_text_array(1);
   } else {
     site.convert(1, type_kind::text);
     if (site.name() == "MV_FILTER_REGEX")
@@ -147,10 +142,10 @@ private:
 void add_multi_value_functions(function_registry& functions) {
   functions.start_family("Multi-value strings");
   functions.add({"STRING_TO_MV(text, pattern)", "The parts between the matches of a regular expression.",
-                 "STRING_TO_MV('a,b', ',')", "['a', 'b']"},
+                 "STRING_TO_MV('a,b', ',')", R"('["a","b"]')"},
                 {bind_split});
   functions.add({"ARRAY_TO_MV(array)", "Its elements as the values of one row.", "ARRAY_TO_MV(ARRAY[1, 2])",
-                 "['1', '2']"},
+                 R"('["1","2"]')"},
                 {bind_from_array, make_kernel<plain_kernel<from_arrays>>});
   functions.add({"MV_TO_ARRAY(values)", "The row's values as an array, to group or compare them as a whole.",
                  "MV_TO_ARRAY('a')", "['a']"},
@@ -180,33 +175,34 @@ void add_multi_value_functions(function_registry& functions) {
   functions.add({"MV_OVERLAP(values, array)", "Whether the row holds any of its elements.",
                  "MV_OVERLAP(STRING_TO_MV('a,b', ','), ARRAY['a', 'c'])", "true"},
                 {bind_search});
-  functions.add({"MV_APPEND(values, text)", "With one more at the end.", "MV_APPEND('a', 'b')", "['a', 'b']"},
-                {bind_like_array_function<2>});
   functions.add(
-      {"MV_PREPEND(text, values)", "With one more at the start.", "MV_PREPEND('b', 'a')", "['b', 'a']"},
+      {"MV_APPEND(values, text)", "With one more at the end.", "MV_APPEND('a', 'b')", R"('["a","b"]')"},
+      {bind_like_array_function<2>});
+  functions.add(
+      {"MV_PREPEND(text, values)", "With one more at the start.", "MV_PREPEND('b', 'a')", R"('["b","a"]')"},
       {bind_like_array_function<2, 2, 1>});
   functions.add({"MV_CONCAT(values, others)", "The values of both.", "MV_CONCAT('a', ARRAY['b', 'c'])",
-                 "['a', 'b', 'c']"},
+                 R"('["a","b","c"]')"},
                 {bind_like_array_function<2>});
   functions.add({"MV_SLICE(values, start[, end])", "Like `ARRAY_SLICE`.",
-                 "MV_SLICE(STRING_TO_MV('a,b,c', ','), 1)", "['b', 'c']"},
+                 "MV_SLICE(STRING_TO_MV('a,b,c', ','), 1)", R"('["b","c"]')"},
                 {bind_like_array_function<2, 3>});
   functions.add({"MV_TO_STRING(values, separator)", "Joins them.",
                  "MV_TO_STRING(STRING_TO_MV('a,b', ','), '+')", "'a+b'"},
                 {bind_like_array_function<2>});
   functions.add({"MV_FILTER_ONLY(values, array)",
                  "Those that are in the array. NULL if none is left, here and below.",
-                 "MV_FILTER_ONLY(STRING_TO_MV('a,b,c', ','), ARRAY['c', 'a'])", "['a', 'c']"},
+                 "MV_FILTER_ONLY(STRING_TO_MV('a,b,c', ','), ARRAY['c', 'a'])", R"('["a","c"]')"},
                 {bind_filter<true>, make_kernel<filter_kernel>});
   functions.add({"MV_FILTER_NONE(values, array)", "Those that are not in the array.",
-                 "MV_FILTER_NONE(STRING_TO_MV('a,b,c', ','), ARRAY['a'])", "['b', 'c']"},
+                 "MV_FILTER_NONE(STRING_TO_MV('a,b,c', ','), ARRAY['a'])", R"('["b","c"]')"},
                 {bind_filter<true>, make_kernel<filter_kernel>});
   functions.add({"MV_FILTER_REGEX(values, pattern)",
                  "Those that the regular expression matches from end to end.",
-                 "MV_FILTER_REGEX(STRING_TO_MV('a1,b,2,33', ','), '\\d+')", "['2', '33']"},
+                 "MV_FILTER_REGEX(STRING_TO_MV('a1,b,2,33', ','), '\\d+')", R"('["2","33"]')"},
                 {bind_filter<false>, make_kernel<filter_kernel>});
   functions.add({"MV_FILTER_PREFIX(values, prefix)", "Those that start with `prefix`.",
-                 "MV_FILTER_PREFIX(STRING_TO_MV('ab,b,ac', ','), 'a')", "['ab', 'ac']"},
+                 "MV_FILTER_PREFIX(STRING_TO_MV('ab,b,ac', ','), 'a')", R"('["ab","ac"]')"},
                 {bind_filter<false>, make_kernel<filter_kernel>});
 }
 

@@ -27,6 +27,9 @@ public:
     for (const select_column& column : columns_)
       outputs_.push_back(items.bind(*column.written));
     const std::vector<order_key> order = bind_order();
+    if (groups_ && queries_.gives_states(written_))
+      for (expression& output : outputs_)
+        output = groups_->without_finalizing(output);
     if (groups_)
       rows = finish_groups(rows);
     rows = beneath_outputs_.apply(rows, queries_.ids());

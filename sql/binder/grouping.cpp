@@ -19,6 +19,13 @@ expression grouping::add_aggregate(const aggregate_call& call) {
   return aggregates_.back().column.reference();
 }
 
+expression grouping::without_finalizing(const expression& output) {
+  for (const auto& [column, call] : aggregates_)
+    if (output == column.reference())
+      return add_aggregate(volley::without_finalizing(call));
+  return output;
+}
+
 expression grouping::add_indicator(std::vector<uint32_t> positions) {
   if (sets_.size() == 1)
     return integer_constant(0);

@@ -20,6 +20,8 @@ public:
   const std::vector<key>& keys() const { return keys_; }
 
   expression add_aggregate(const aggregate_call& call);
+  /// If `output` is just an aggregate with a state that can be stored, that state.
+  expression without_finalizing(const expression& output);
   /// The value of GROUPING for the keys at these positions.
   expression add_indicator(std::vector<uint32_t> positions);
 

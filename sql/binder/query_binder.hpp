@@ -31,6 +31,13 @@ public:
   /// The value of an expression that reads no column.
   expression bind_constant(const syntax::expression& written, std::string_view clause_name);
 
+  /// Like `bind_query`, for the query that a whole statement returns or stores.
+  relation bind_body(const syntax::query& written) { return bind_query(*(body_ = &written), nullptr); }
+  /// Whether `finalizeAggregations=false` applies to it.
+  bool gives_states(const syntax::query& written) const {
+    return &written == body_ && !settings_.finalize_aggregations;
+  }
+
   column_ids& ids() { return ids_; }
   const call_context& calls() const { return calls_; }
   const query_settings& settings() const { return settings_; }
@@ -85,6 +92,7 @@ private:
   column_ids ids_;
   std::deque<named_query> named_queries_;
   named_query* visible_ = nullptr;
+  const syntax::query* body_ = nullptr;
   std::set<std::string> tables_read_;
   /// Each plan is kept so that its address is not used again.
   std::unordered_map<const plan_node*, std::pair<plan, size_t>> depths_;
