@@ -1,7 +1,10 @@
 #include "runtime/catalog/catalog.hpp"
 #include "tests/unit/actors/engine/test_node.hpp"
 
+#include <deque>
 #include <future>
+#include <set>
+#include <thread>
 
 namespace volley {
 namespace {

@@ -8,6 +8,7 @@
 
 #include <boost/test/unit_test.hpp>
 #include <capnp/message.h>
+#include <fmt/core.h>
 
 #include <random>
 
