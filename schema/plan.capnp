@@ -266,6 +266,7 @@ struct SegmentOutput {
   columns @0 :List(C.Field);
   folder @1 :Text;             # Relative to deep storage; no other ingestion writes there.
   order @2 :List(SortKey);     # Within a segment.
+  unsorted @3 :List(Text);     # The multi-value columns whose rows keep the order of their values.
 }
 
 struct FileOutput {

@@ -4,6 +4,7 @@
 #include "runtime/time/iso8601.hpp"
 #include "sql/binder/ingestion.hpp"
 #include "sql/binder/listed_tables.hpp"
+#include "sql/ingestion/ingestion_spec.hpp"
 #include "sql/parser/parser.hpp"
 #include "sql/planner.hpp"
 
@@ -81,22 +82,42 @@ binding::listed_table explain(const compiled_query& query, const std::set<std::s
             describe_attributes(query.target).to_string()}}};
 }
 
-} // namespace
-
-compiled_query compile_sql(const sql_request& request, const planning_environment& environment) {
-  const syntax::statement written = parse_statement(request.text);
+/// `spec` is what the statement was translated from, if anything.
+compiled_query compile_statement(const syntax::statement& written, const sql_request& request,
+                                 const planning_environment& environment,
+                                 const native::translated_spec& spec = {}) {
   query_context context = request.context;
   for (const auto& [name, content] : written.settings)
     context.insert_or_assign(name, content);
   const query_settings settings = read_settings(context);
 
   query_binder queries{environment, settings, request.parameters};
-  compiled_query compiled =
-      plan_query(bind_statement(queries, written, environment), settings, request.result_format, environment);
+  logical_query bound = bind_statement(queries, written, environment);
+  if (bound.target) {
+    bound.target->replaces_only_filled_chunks = spec.replaces_filled_chunks;
+    bound.target->unsorted_columns = spec.unsorted_columns;
+  }
+  compiled_query compiled = plan_query(std::move(bound), settings, request.result_format, environment);
   if (!written.explain)
     return compiled;
   return plan_query(as_result(queries, explain(compiled, queries.tables_read())), settings,
                     request.result_format, environment);
+}
+
+} // namespace
+
+compiled_query compile_sql(const sql_request& request, const planning_environment& environment) {
+  if (!native::is_spec(request.text))
+    return compile_statement(parse_statement(request.text), request, environment);
+  const native::translated_spec spec =
+      native::translate_spec(json::parse(request.text, "The task"), environment);
+  try {
+    return compile_statement(parse_statement(spec.sql), request, environment, spec);
+  } catch (const query_error& error) { // Its place is in SQL that the user never saw.
+    throw query_error{error.category(), "{}", error.message()}
+        .hint("{}", error.hint_text())
+        .fault(error.fault_name());
+  }
 }
 
 } // namespace volley

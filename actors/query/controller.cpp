@@ -365,6 +365,11 @@ private:
       attempt_->describe(report_);
       change.rows_exported = attempt_->rows_exported();
     }
+    if (statement_->compiled().target->replaces_only_filled_chunks) {
+      change.replaced.emplace();
+      for (const segment_summary& segment : change.segments)
+        change.replaced->push_back(segment.interval);
+    }
     change.rows_read = report_.source_rows;
     const uint64_t rows = change.rows();
     const auto conclude = [tables = node_.tables, change = std::move(change), error = report_.error,

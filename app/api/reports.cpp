@@ -1,5 +1,6 @@
 #include "app/api/reports.hpp"
 
+#include "app/api/native_tasks.hpp"
 #include "app/http/error_body.hpp"
 #include "runtime/time/iso8601.hpp"
 
@@ -85,7 +86,7 @@ json query_summary(const query_report& query) {
 json task_status(const task_record& task) {
   return json::object{{"id", task.id},
                       {"groupId", task.id},
-                      {"type", "query_controller"},
+                      {"type", task_type(task)},
                       {"createdTime", iso_time_string(task.created_time)},
                       {"queueInsertionTime", iso_time_string(task.created_time)},
                       {"statusCode", name_of(task.state)},

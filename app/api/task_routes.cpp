@@ -1,3 +1,4 @@
+#include "app/api/native_tasks.hpp"
 #include "app/api/reports.hpp"
 #include "app/api/routes.hpp"
 #include "app/api/sql_call.hpp"
@@ -11,12 +12,15 @@ namespace {
 /// Answers as soon as the task has started or been refused. The task then runs on by itself.
 class task_submission final : public query_listener {
 public:
-  explicit task_submission(std::shared_ptr<http_responder> responder) : responder_{std::move(responder)} {}
+  explicit task_submission(std::shared_ptr<http_responder> responder, bool is_native = false)
+      : responder_{std::move(responder)}, is_native_{is_native} {}
 
   void on_start(const query_start& start) override {
     task_id_ = start.query_id;
     table_ = start.target_table.value_or("");
-    responder_->reply(json_response(json::object{{"taskId", task_id_}, {"state", "RUNNING"}}, 202));
+    responder_->reply(is_native_
+                          ? json_response(json::object{{"task", task_id_}})
+                          : json_response(json::object{{"taskId", task_id_}, {"state", "RUNNING"}}, 202));
   }
 
   void on_rows(shared_array<char> /*text*/, size_t /*rows*/) override {}
@@ -35,6 +39,7 @@ public:
 
 private:
   std::shared_ptr<http_responder> responder_;
+  bool is_native_;
   std::string task_id_;
   std::string table_;
 };
@@ -45,6 +50,14 @@ void submit_task(engine& node, const http_request& request,
   if (auto* refusal = std::get_if<http_response>(&read))
     return responder->reply(std::move(*refusal));
   node.submit(std::move(std::get<sql_call>(read).request), std::make_shared<task_submission>(responder),
+              statements::ingestions);
+}
+
+void submit_spec(engine& node, const http_request& request,
+                 const std::shared_ptr<http_responder>& responder) {
+  if (!json::parse(request.body, "The task").is_object())
+    throw query_error{error_category::invalid_input, "The task must be a JSON object."};
+  node.submit({.text = request.body}, std::make_shared<task_submission>(responder, true),
               statements::ingestions);
 }
 
@@ -63,13 +76,13 @@ http_response show_status(engine& node, const http_request& request) {
 
 http_response show_payload(engine& node, const http_request& request) {
   const task_record task = named_task(node, request);
-  const json payload = json::object{
-      {"type", "query_controller"}, {"id", task.id}, {"dataSource", task.table}, {"sqlQuery", task.sql}};
-  return json_response(json::object{{"task", task.id}, {"payload", payload}});
+  return json_response(json::object{{"task", task.id}, {"payload", task_payload(task)}});
 }
 
 http_response show_reports(engine& node, const http_request& request) {
   const task_record task = named_task(node, request);
+  if (is_native(task))
+    return json_response(native_report(task));
   query_report report = report_without_stages(task);
   for (query_report& query : node.queries()) {
     if (query.query_id == task.id) {
@@ -106,12 +119,12 @@ http_response list_tasks(engine& node, const http_request& request, std::string_
     throw query_error{error_category::invalid_input, "Parameter [max] must be a count, not [{}].", most};
 
   json::array listed;
-  if (parameter_or(request, "type", "query_controller") != "query_controller")
-    return json_response(listed);
+  const std::string type = parameter_or(request, "type", "");
   for (const task_record& task : node.tasks()) {
     const bool is_running = task.state == task_state::running;
     if ((state.empty() || state == (is_running ? "running" : "complete")) &&
-        (table.empty() || table == task.table) && (is_running || complete_left-- > 0))
+        (table.empty() || table == task.table) && (type.empty() || type == task_type(task)) &&
+        (is_running || complete_left-- > 0))
       listed.push_back(task_status(task));
   }
   return json_response(listed);
@@ -123,6 +136,8 @@ void add_task_routes(router& routes, engine& node) {
   routes.add("POST", "/druid/v2/sql/task", streaming_handler{std::bind_front(submit_task, std::ref(node))});
   routes.add("GET", "/druid/v2/sql/task/enabled",
              always_answering(json_response(json::object{{"enabled", true}})));
+  routes.add("POST", "/druid/indexer/v1/task",
+             streaming_handler{std::bind_front(submit_spec, std::ref(node))});
   routes.add("GET", "/druid/indexer/v1/task/{id}", handler_on(node, show_payload));
   routes.add("GET", "/druid/indexer/v1/task/{id}/status", handler_on(node, show_status));
   routes.add("GET", "/druid/indexer/v1/task/{id}/reports", handler_on(node, show_reports));

@@ -7,6 +7,7 @@
 #include "runtime/storage/table.hpp"
 #include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
+#include "sql/parser/quoting.hpp"
 
 #include <algorithm>
 #include <array>
@@ -182,25 +183,6 @@ std::string choose_partitioning(std::span<const double> times, double rows) {
   return "ALL";
 }
 
-std::string quoted(std::string_view text, char quote) {
-  std::string spelled(1, quote);
-  for (const char letter : text)
-    spelled.append(letter == quote ? 2 : 1, letter);
-  return spelled + quote;
-}
-
-std::string quoted_name(std::string_view name) {
-  return quoted(name, '"');
-}
-
-std::string quoted_text(std::string_view text) {
-  return quoted(text, '\'');
-}
-
-std::string declared_type(const data_type& type) {
-  return type.kind() == type_kind::json ? "TYPE('COMPLEX<json>')" : type.sql_name();
-}
-
 std::string time_expression(const field& column, const std::string& format) {
   std::string name = quoted_name(column.name);
   if (format == "iso")
@@ -254,7 +236,7 @@ std::string load_statement(const load_plan& plan, const load_options& options,
     selected += separator;
     selected += index == plan.time_column ? time_expression(column, plan.time_format) + " AS __time"
                                           : quoted_name(column.name);
-    declared += fmt::format("{}{} {}", separator, quoted_name(column.name), declared_type(column.type));
+    declared.append(separator).append(column_declaration(column));
   }
   const json source = json::object{{"type", "local"}, {"files", json::array(paths.begin(), paths.end())}};
   return fmt::format(

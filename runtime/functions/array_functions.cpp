@@ -1,5 +1,6 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/gather.hpp"
+#include "runtime/columns/key_encoding.hpp"
 #include "runtime/expressions/call_building.hpp"
 #include "runtime/functions/element_search.hpp"
 #include "runtime/functions/lift.hpp"
@@ -83,6 +84,37 @@ column lengths(operands arguments, size_t rows) {
   buffer<int64_t> counts{rows};
   std::transform(offsets.begin() + 1, offsets.end(), offsets.begin(), counts.data(), std::minus{});
   return column::of_integers(counts.share(), arguments[0].values.nulls());
+}
+
+expression bind_sorting(call_site& site) {
+  site.expect_count(1);
+  return site.finish(site.convert_to_array(0));
+}
+
+template <bool KeepsRepeats>
+column sorted_arrays(operands arguments, size_t rows) {
+  const column& lists = arguments[0].values;
+  if (has_at_most_one_each(lists))
+    return lists;
+  const column elements = used_elements(lists);
+  const column keys = as_key(elements);
+  const auto order = [&](uint32_t left, uint32_t right) {
+    if (keys.is_null(left) || keys.is_null(right))
+      return int{keys.is_null(right)} - int{keys.is_null(left)};
+    return compare_cells(keys, left, keys, right);
+  };
+  buffer<uint32_t> positions = consecutive_rows(0, elements.size());
+  uint32_t* next = positions.data();
+  list_picker sorted{rows};
+  for (size_t row = 0; row < rows; ++row) {
+    uint32_t* const first = std::exchange(next, next + list_length(lists, row));
+    std::sort(first, next, [&](uint32_t left, uint32_t right) { return order(left, right) < 0; });
+    for (const uint32_t* element = first; element < next; ++element)
+      if (KeepsRepeats || element == first || order(element[-1], *element) != 0)
+        sorted.add_range(*element, *element + 1);
+    sorted.close_list();
+  }
+  return sorted.finish(elements, lists.nulls());
 }
 
 expression bind_element(call_site& site) {
@@ -366,6 +398,12 @@ void add_array_functions(function_registry& functions) {
                  "negative, or past the length or `end`.",
                  "ARRAY_SLICE(ARRAY[1, 2, 3], 1, 4)", "[2, 3, NULL]"},
                 {bind_slice, make_kernel<plain_kernel<slice>>});
+  functions.add({"ARRAY_SORT(array)", "Its elements in order, with NULLs first.",
+                 "ARRAY_SORT(ARRAY[2, NULL, 1, 2])", "[NULL, 1, 2, 2]"},
+                {bind_sorting, make_kernel<plain_kernel<sorted_arrays<true>>>});
+  functions.add({"ARRAY_TO_SET(array)", "Its distinct elements in order.",
+                 "ARRAY_TO_SET(ARRAY['b', 'a', 'b'])", "['a', 'b']"},
+                {bind_sorting, make_kernel<plain_kernel<sorted_arrays<false>>>});
   functions.add({"ARRAY_TO_STRING(array, separator)", "Joins the elements. A NULL is written `null`.",
                  "ARRAY_TO_STRING(ARRAY[1, NULL], '-')", "'1-null'"},
                 {bind_to_string, make_kernel<plain_kernel<to_strings>>});

@@ -94,7 +94,10 @@ public:
   segments_sink(const std::string& storage_folder, schema::SegmentOutput::Reader plan, uint32_t partition,
                 frame_queue& output)
       : storage_folder_{storage_folder}, folder_{plan.getFolder()}, fields_{read_all(plan.getColumns())},
-        order_{read_order(plan.getOrder())}, partition_{partition}, output_{output} {}
+        order_{read_order(plan.getOrder())}, partition_{partition}, output_{output} {
+    for (const std::string name : plan.getUnsorted())
+      unsorted_.push_back(name);
+  }
 
   void add(const batch& rows) override {
     refuse_null_times(rows.columns.front());
@@ -104,7 +107,7 @@ public:
       create_folder();
     const segment_summary summary = write_segment(
         storage_folder_, fmt::format("{}/{}-{}.segment", folder_, partition_, segments_written_++), chunk,
-        fields_, sort_rows(rows, order_));
+        fields_, sort_rows(rows, order_), unsorted_);
     output_.push_back({frame::of_text(rows.rows, padded_copy(serialize(summary)))});
   }
 
@@ -130,6 +133,7 @@ private:
   std::string folder_;
   std::vector<field> fields_;
   std::vector<order_key> order_;
+  std::vector<std::string> unsorted_;
   uint32_t partition_;
   frame_queue& output_;
   size_t segments_written_ = 0;

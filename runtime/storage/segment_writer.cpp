@@ -77,7 +77,7 @@ shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> value
 
 /// Codes the elements and sorts each row's, with NULL first. A row of no values, or of one NULL, becomes
 /// NULL.
-column normalize_multi_value(const column& lists) {
+column normalize_multi_value(const column& lists, bool sorts_values) {
   const column elements = with_sorted_dictionary(used_elements(lists));
   const auto offsets = lists.offsets();
   buffer<uint32_t> new_offsets{1, 0};
@@ -90,7 +90,7 @@ column normalize_multi_value(const column& lists) {
     nulls[row] = count == 0 || (count == 1 && elements.is_null(first)) ? 1 : 0;
     for (size_t element = first; nulls[row] == 0 && element < first + count; ++element)
       codes.push_back(elements.is_null(element) ? 0 : elements.codes()[element] + 1);
-    if (count > 1)
+    if (count > 1 && sorts_values)
       std::sort(codes.end() - count, codes.end());
     new_offsets.push_back(codes.size());
   }
@@ -159,14 +159,14 @@ column_summary describe(const stored_column& stored, const column& values) {
 }
 
 /// Brings a column into the form in which it is stored, and gives `type` what that makes it.
-column prepare(const column& values, data_type& type) {
+column prepare(const column& values, data_type& type, bool sorts_values = true) {
   if (type.kind() == type_kind::null) {
     type = type_kind::text;
     return repeat_value(type, {}, values.size());
   }
   if (type.is_multi_value()) {
     if (has_several_elements(values))
-      return normalize_multi_value(values);
+      return normalize_multi_value(values, sorts_values);
     type = type.element();
     return prepare(only_elements(values), type);
   }
@@ -179,12 +179,14 @@ column prepare(const column& values, data_type& type) {
 } // namespace
 
 segment_summary write_segment(const std::string& storage_folder, std::string relative_path,
-                              time_interval interval, std::span<const field> fields, const batch& rows) {
+                              time_interval interval, std::span<const field> fields, const batch& rows,
+                              std::span<const std::string> unsorted_columns) {
   segment_summary summary{.file = std::move(relative_path), .interval = interval, .rows = rows.rows};
   std::vector<stored_column> columns;
   for (size_t position = 0; position < fields.size(); ++position) {
     stored_column stored{.name = fields[position].name, .type = fields[position].type};
-    const column values = prepare(rows.columns[position], stored.type);
+    const column values =
+        prepare(rows.columns[position], stored.type, std::ranges::count(unsorted_columns, stored.name) == 0);
     if (stored.name == time_column)
       stored.type = type_kind::timestamp;
     const layout shape = values.physical_layout();

@@ -14,6 +14,8 @@ struct ingestion_target {
   std::vector<column_id> clustered_by;
   /// For a REPLACE, the times whose rows it hides; `OVERWRITE ALL` is the one interval of all time.
   std::optional<std::vector<time_interval>> replaced;
+  bool replaces_only_filled_chunks = false;  ///< Narrows `replaced` to the time chunks that get rows.
+  std::vector<std::string> unsorted_columns; ///< Multi-value columns that keep the order of their values.
   /// If set, the rows go to files, and `table` only describes them.
   std::optional<export_destination> exported;
 };

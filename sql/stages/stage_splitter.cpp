@@ -163,6 +163,9 @@ query_plan stage_splitter::for_ingestion(const plan& root, const std::vector<pla
   auto segments = rows.output().initSegments();
   write_fields(outputs, segments.initColumns(outputs.size()));
   segments.setFolder(as_text(folder));
+  auto unsorted = segments.initUnsorted(target.unsorted_columns.size());
+  for (unsigned place = 0; place < unsorted.size(); ++place)
+    unsorted.set(place, as_text(target.unsorted_columns[place]));
   write_order(segment_order, rows, segments.initOrder(segment_order.size()));
   stages_.finish(std::move(rows), "write segments");
   return std::move(stages_).to_plan(context_.settings);

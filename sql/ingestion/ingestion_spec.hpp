@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/json/json.hpp"
+#include "sql/compiler.hpp"
+
+/// Druid's native batch tasks, `index_parallel` and `index`. Each is the same as some INSERT or REPLACE.
+namespace volley::native {
+
+/// Whether the text of a statement is a task's JSON instead of SQL.
+bool is_spec(std::string_view text);
+
+/// The task with its defaults filled in, as its payload shows it.
+json with_defaults(const json& task);
+
+struct translated_spec {
+  std::string sql;
+  // What SQL cannot say:
+  bool replaces_filled_chunks = false;
+  std::vector<std::string> unsorted_columns;
+};
+
+translated_spec translate_spec(const json& task, const planning_environment& environment);
+
+} // namespace volley::native

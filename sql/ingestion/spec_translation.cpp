@@ -1,0 +1,319 @@
+#include "sql/ingestion/ingestion_spec.hpp"
+
+#include "runtime/base/error.hpp"
+#include "runtime/time/iso8601.hpp"
+#include "sql/ingestion/native_expression.hpp"
+#include "sql/ingestion/native_filter.hpp"
+#include "sql/ingestion/spec_input.hpp"
+#include "sql/parser/lexer.hpp"
+#include "sql/parser/parser.hpp"
+#include "sql/parser/quoting.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace volley::native {
+namespace {
+
+/// An ISO 8601 period, or `NONE` or `ALL`.
+std::string period_of(const json& granularity) {
+  static const std::map<std::string, std::string> periods{{"NONE", "NONE"},
+                                                          {"SECOND", "PT1S"},
+                                                          {"MINUTE", "PT1M"},
+                                                          {"FIVE_MINUTE", "PT5M"},
+                                                          {"TEN_MINUTE", "PT10M"},
+                                                          {"FIFTEEN_MINUTE", "PT15M"},
+                                                          {"THIRTY_MINUTE", "PT30M"},
+                                                          {"HOUR", "PT1H"},
+                                                          {"SIX_HOUR", "PT6H"},
+                                                          {"EIGHT_HOUR", "PT8H"},
+                                                          {"DAY", "P1D"},
+                                                          {"WEEK", "P1W"},
+                                                          {"MONTH", "P1M"},
+                                                          {"QUARTER", "P3M"},
+                                                          {"YEAR", "P1Y"},
+                                                          {"ALL", "ALL"}};
+  const std::string name =
+      in_capitals(granularity.is_text() ? granularity.text() : granularity.at("type").text());
+  if (const auto found = periods.find(name); found != periods.end())
+    return found->second;
+  if (name == "PERIOD" && granularity.text_or("timeZone", "UTC") == "UTC" &&
+      granularity.find("origin") == nullptr)
+    return granularity.at("period").text();
+  throw query_error{error_category::unsupported, "Granularity {} is not supported.", granularity.to_string()}
+      .hint("Give a name such as hour or day, or a period in UTC without an origin.");
+}
+
+data_type type_of_dimension(const std::string& name) {
+  if (name == "json" || name == "auto")
+    return name == "json" ? type_kind::json : type_kind::null;
+  return parse_native_type(name);
+}
+
+struct metric {
+  std::string aggregate;
+  std::string of_one_row; ///< Empty if only the aggregate can make it.
+};
+
+class spec_translator {
+public:
+  spec_translator(const json& task, const planning_environment& environment)
+      : schema_{task.at("spec").at("dataSchema")}, io_{task.at("spec").at("ioConfig")},
+        tuning_{task.at("spec").at("tuningConfig")}, granularity_{schema_.at("granularitySpec")},
+        intervals_{granularity_.texts_of("intervals")}, input_{io_, environment} {}
+
+  translated_spec translate() {
+    select();
+    input_.settle_types();
+    const std::string query = select();
+    const std::string target = target_clause();
+    return {fmt::format("{}{}\n{}\n{}", settings(), target, query, partitioning()), replaces_filled_chunks_,
+            unsorted_columns_};
+  }
+
+private:
+  /// What a transform sees.
+  sql_term read_parsed(const std::string& name, const std::optional<data_type>& wanted) {
+    return name == time_column ? converted(parsed_time(), wanted.value_or(type_kind::timestamp))
+                               : input_.read(name, wanted);
+  }
+
+  /// What filters, dimensions and metrics see.
+  sql_term read(const std::string& name, const std::optional<data_type>& wanted) {
+    for (const json& transform : schema_.at("transformSpec").at("transforms").elements()) {
+      if (transform.at("name").text() != name)
+        continue;
+      const sql_term made = translate_expression(transform.at("expression").text(),
+                                                 std::bind_front(&spec_translator::read_parsed, this));
+      return converted(made, wanted.value_or(made.type));
+    }
+    return read_parsed(name, wanted);
+  }
+
+  field_reader reader() { return std::bind_front(&spec_translator::read, this); }
+
+  sql_term parsed_time() {
+    const json& spec = schema_.at("timestampSpec");
+    std::string time = spelled_time(spec.at("column").text(), spec.at("format").text());
+    if (const json* const missing = spec.find("missingValue"))
+      time = fmt::format("COALESCE({}, TIME_PARSE({}))", time, quoted_text(missing->text()));
+    return {time, type_kind::timestamp};
+  }
+
+  std::string spelled_time(const std::string& name, const std::string& format) {
+    static const std::map<std::string, std::string> scalings{
+        {"POSIX", " * 1000"}, {"MILLIS", ""}, {"MICRO", " / 1000"}, {"NANO", " / 1000000"}};
+    const std::string kind = in_capitals(format);
+    if (const auto scaling = scalings.find(kind); scaling != scalings.end())
+      return fmt::format("MILLIS_TO_TIMESTAMP({}{})", input_.read(name, type_kind::bigint).text,
+                         scaling->second);
+    if (kind != "AUTO" && kind != "ISO")
+      return fmt::format("TIME_PARSE({}, {})", input_.read(name, type_kind::text).text, quoted_text(format));
+    // It comes as text if the reader cannot convert it.
+    const sql_term time = input_.read(name, type_kind::timestamp);
+    if (time.type == type_kind::timestamp)
+      return time.text;
+    return fmt::format("COALESCE(MILLIS_TO_TIMESTAMP(PARSE_LONG({0})), TIME_PARSE({0}))", time.text);
+  }
+
+  std::string stored_time(const std::string& time) const {
+    const std::string period = period_of(granularity_.at("queryGranularity"));
+    if (period == "ALL")
+      return fmt::format("MILLIS_TO_TIMESTAMP({})",
+                         intervals_.empty() ? 0 : parse_interval(intervals_.front()).start);
+    return period == "NONE" ? time : fmt::format("TIME_FLOOR({}, {})", time, quoted_text(period));
+  }
+
+  /// Those listed, then those discovered. `taken` are the names that discovery leaves alone.
+  json::array dimensions(std::set<std::string> taken) {
+    const json& spec = schema_.at("dimensionsSpec");
+    json::array all = spec.at("dimensions").elements();
+    const bool finds_types = spec.boolean_or("useSchemaDiscovery", false);
+    if (!all.empty() && !finds_types && !spec.boolean_or("includeAllDimensions", false))
+      return all;
+    taken.insert({time_column, schema_.at("timestampSpec").at("column").text()});
+    for (const std::string& name : spec.texts_of("dimensionExclusions"))
+      taken.insert(name);
+    for (const json& listed : all)
+      taken.insert(listed.at("name").text());
+    for (const auto& [name, type] : input_.discover())
+      if (!taken.contains(name))
+        all.emplace_back(json::object{{"type", finds_types || type == type_kind::json ? "auto" : "string"},
+                                      {"name", name}});
+    return all;
+  }
+
+  /// Several values come as an array, so that grouping takes them as a whole.
+  sql_term dimension_key(const json& dimension, bool& is_multi_value) {
+    const std::string& name = dimension.at("name").text();
+    const data_type type = type_of_dimension(dimension.at("type").text());
+    sql_term values = read(name, type == type_kind::null ? std::nullopt : std::optional{type});
+    is_multi_value = values.type.is_multi_value();
+    if (!is_multi_value)
+      return values;
+    values = converted(values, data_type::list_of(type_kind::text));
+    const std::string handling = dimension.text_or("multiValueHandling", "SORTED_ARRAY");
+    if (handling == "ARRAY")
+      unsorted_columns_.push_back(name);
+    else
+      values.text =
+          fmt::format("{}({})", handling == "SORTED_SET" ? "ARRAY_TO_SET" : "ARRAY_SORT", values.text);
+    return values;
+  }
+
+  sql_term metric_input(const json& spec, const std::optional<data_type>& wanted,
+                        std::set<std::string>& taken) {
+    if (const json* const expression = spec.find("expression"))
+      return converted(translate_expression(expression->text(), reader()), wanted.value_or(type_kind::text));
+    taken.insert(spec.at("fieldName").text());
+    return read(spec.at("fieldName").text(), wanted);
+  }
+
+  metric translate_metric(const json& spec, const std::string& time, std::set<std::string>& taken) {
+    static const std::map<std::string, std::string> sketches{
+        {"hyperUnique", "APPROX_COUNT_DISTINCT_BUILTIN({0})"},
+        {"HLLSketchBuild", "DS_HLL({0}, {1})"},
+        {"HLLSketchMerge", "DS_HLL({0}, {1})"},
+        {"thetaSketch", "DS_THETA({0}, {2})"},
+        {"quantilesDoublesSketch", "DS_QUANTILES_SKETCH({0}, {3})"}};
+    static const std::map<std::string, std::string> reductions{{"Sum", "SUM({0})"},
+                                                               {"Min", "MIN({0})"},
+                                                               {"Max", "MAX({0})"},
+                                                               {"First", "EARLIEST_BY({0}, {1})"},
+                                                               {"Last", "LATEST_BY({0}, {1})"}};
+    const std::string& type = spec.at("type").text();
+    if (type == "count")
+      return {"COUNT(*)", "1"};
+    if (type == "filtered" && spec.at("aggregator").at("type") != "filtered")
+      return {fmt::format("{} FILTER (WHERE {})",
+                          translate_metric(spec.at("aggregator"), time, taken).aggregate,
+                          translate_filter(spec.at("filter"), reader()))};
+    if (const auto sketch = sketches.find(type); sketch != sketches.end()) {
+      const bool takes_numbers =
+          type == "quantilesDoublesSketch" && io_.at("inputSource").at("type") != "druid";
+      const sql_term input = metric_input(
+          spec, takes_numbers ? std::optional<data_type>{type_kind::float64} : std::nullopt, taken);
+      return {fmt::format(fmt::runtime(sketch->second), input.text, spec.integer_or("lgK", 12),
+                          spec.integer_or("size", 16'384), spec.integer_or("k", 128))};
+    }
+    for (const std::string input_type : {"long", "float", "double", "string"}) {
+      const auto reduction =
+          type.starts_with(input_type) ? reductions.find(type.substr(input_type.size())) : reductions.end();
+      if (reduction == reductions.end())
+        continue;
+      const std::string input = metric_input(spec, parse_native_type(input_type), taken).text;
+      return {fmt::format(fmt::runtime(reduction->second), input, time), input};
+    }
+    throw query_error{error_category::unsupported, "Metric type [{}] is not supported.", type}.hint(
+        "Use count, a sum, minimum, maximum, first or last such as longSum, a sketch, or filtered.");
+  }
+
+  std::string where_clause(const std::string& time) {
+    std::vector<std::string> conditions = input_.conditions();
+    if (const json* const filter = schema_.at("transformSpec").find("filter"))
+      conditions.push_back(translate_filter(*filter, reader()));
+    // A row without a time fails the task, unless any number of bad rows may be skipped.
+    if (!intervals_.empty())
+      conditions.push_back(fmt::format("({} IS NULL OR {})", time, in_intervals(time, intervals_)));
+    if (const int64_t allowed = tuning_.integer_or("maxParseExceptions", 0);
+        allowed < 0 || allowed >= INT32_MAX)
+      conditions.push_back(time + " IS NOT NULL");
+    return conditions.empty() ? "" : "\nWHERE " + joined(conditions, " AND ");
+  }
+
+  std::string select() {
+    const std::string time = read(time_column, type_kind::timestamp).text;
+    std::set<std::string> taken;
+    std::vector<std::pair<std::string, metric>> metrics;
+    for (const json& spec : schema_.at("metricsSpec").elements()) {
+      const std::string& name =
+          (spec.find("name") == nullptr && spec.find("aggregator") != nullptr ? spec.at("aggregator") : spec)
+              .at("name")
+              .text();
+      metrics.emplace_back(name, translate_metric(spec, time, taken));
+      taken.insert(name);
+    }
+    const bool rolls_up = granularity_.boolean_or("rollup", true);
+    const bool groups = rolls_up || std::ranges::any_of(metrics, [](const auto& named) {
+                          return named.second.of_one_row.empty();
+                        });
+
+    unsorted_columns_.clear();
+    std::vector keys{stored_time(time)};
+    std::vector outputs{keys.front() + " AS __time"};
+    for (const json& dimension : dimensions(std::move(taken))) {
+      bool is_multi_value = false;
+      const sql_term key = dimension_key(dimension, is_multi_value);
+      keys.push_back(key.text);
+      outputs.push_back((is_multi_value ? converted(key, type_kind::text) : key).text + " AS " +
+                        quoted_name(dimension.at("name").text()));
+    }
+    for (const auto& [name, made] : metrics)
+      outputs.push_back((groups ? made.aggregate : made.of_one_row) + " AS " + quoted_name(name));
+
+    const std::string where = where_clause(time);
+    std::string from = input_.from_clause();
+    if (groups && !rolls_up) { // Each row is a group of its own.
+      from = fmt::format("(SELECT *, ROW_NUMBER() OVER () AS __row FROM {})", from);
+      keys.emplace_back("__row");
+    }
+    return fmt::format("SELECT {}\nFROM {}{}{}", joined(outputs), from, where,
+                       groups ? "\nGROUP BY " + joined(keys) : "");
+  }
+
+  std::string settings() const {
+    std::string text = fmt::format("SET maxParseExceptions = {};\nSET sqlTimeZone = 'UTC';\n"
+                                   "SET finalizeAggregations = FALSE;\n",
+                                   tuning_.integer_or("maxParseExceptions", 0));
+    const json* const partitions = tuning_.find("partitionsSpec");
+    for (const char* const name : {"maxRowsPerSegment", "targetRowsPerSegment"})
+      if (partitions != nullptr && partitions->find(name) != nullptr)
+        text += fmt::format("SET rowsPerSegment = {};\n", partitions->integer_or(name, 0));
+    return text;
+  }
+
+  std::string target_clause() {
+    const std::string table = quoted_name(schema_.at("dataSource").text());
+    const bool appends = io_.boolean_or("appendToExisting", false);
+    if (!io_.boolean_or("dropExisting", false)) {
+      replaces_filled_chunks_ = !appends;
+      return appends ? "INSERT INTO " + table : fmt::format("REPLACE INTO {} OVERWRITE ALL", table);
+    }
+    if (appends || intervals_.empty())
+      throw query_error{error_category::invalid_input,
+                        "[dropExisting] needs [intervals], and cannot go with [appendToExisting]."};
+    return fmt::format("REPLACE INTO {} OVERWRITE WHERE {}", table, in_intervals(time_column, intervals_));
+  }
+
+  std::string partitioning() const {
+    std::vector<std::string> keys;
+    if (const json* const partitions = tuning_.find("partitionsSpec")) {
+      keys = partitions->texts_of("partitionDimensions");
+      if (const json* const only = partitions->find("partitionDimension"))
+        keys.push_back(only->text());
+    }
+    std::ranges::transform(keys, keys.begin(), quoted_name);
+    return fmt::format("PARTITIONED BY {}{}{}", quoted_text(period_of(granularity_.at("segmentGranularity"))),
+                       keys.empty() ? "" : " CLUSTERED BY ", joined(keys));
+  }
+
+  const json& schema_;
+  const json& io_;
+  const json& tuning_;
+  const json& granularity_;
+  std::vector<std::string> intervals_;
+  spec_input input_;
+  bool replaces_filled_chunks_ = false;
+  std::vector<std::string> unsorted_columns_;
+};
+
+} // namespace
+
+translated_spec translate_spec(const json& task, const planning_environment& environment) {
+  if (task.find("id") != nullptr)
+    throw query_error{error_category::unsupported, "A task cannot choose its [id]."}.hint(
+        "Leave it out; the answer gives the id.");
+  return spec_translator{with_defaults(task), environment}.translate();
+}
+
+} // namespace volley::native
