@@ -19,3 +19,5 @@ add_subdirectory(app)
 
 enable_testing()
 add_subdirectory(tests)
+
+include(cmake/packaging.cmake)

@@ -58,7 +58,9 @@ file(GLOB integration_support CONFIGURE_DEPENDS integration/support/*.cpp)
 volley_test_program(test_integration app ${integration_suites} ${integration_support})
 set_source_files_properties(integration/support/process.cpp PROPERTIES
   COMPILE_DEFINITIONS VOLLEY_BINARY="${PROJECT_BINARY_DIR}/volley")
-add_dependencies(test_integration volley)
+set_source_files_properties(integration/cluster.cpp PROPERTIES
+  COMPILE_DEFINITIONS SQL_RUNNER_BINARY="${CMAKE_CURRENT_BINARY_DIR}/sql_runner")
+add_dependencies(test_integration volley sql_runner)
 foreach(source IN LISTS integration_suites)
   cmake_path(GET source STEM suite)
   add_test(NAME integration_${suite} COMMAND test_integration --run_test=${suite}

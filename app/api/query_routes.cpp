@@ -1,27 +1,21 @@
 #include "app/api/reports.hpp"
 #include "app/api/result_framing.hpp"
+#include "app/api/result_stream.hpp"
 #include "app/api/routes.hpp"
 #include "app/api/sql_call.hpp"
 #include "app/http/error_body.hpp"
-#include "app/log/log.hpp"
 
 #include <algorithm>
 
 namespace volley {
 namespace {
 
-/// Joins a query to a response: the pieces flow one way, and credit and cancellation the other.
-class result_stream final : public query_listener, public delivery_observer {
+/// Druid's five formats, with the id in the headers.
+class druid_body final : public result_body {
 public:
-  result_stream(const sql_call& call, std::shared_ptr<http_responder> responder)
-      : format_{call.request.result_format}, headers_{call.headers}, responder_{std::move(responder)} {}
+  explicit druid_body(const sql_call& call) : format_{call.request.result_format}, headers_{call.headers} {}
 
-  /// Like the observer's calls, this one comes on the HTTP thread.
-  void steer_with(query_handle handle) { handle_ = std::move(handle); }
-  void on_piece_sent() override { handle_.consumed(); }
-  void on_disconnect() override { handle_.cancel(); }
-
-  void on_start(const query_start& start) override {
+  http_response open(const query_start& start) override {
     // An id is echoed in headers, whose size every client limits.
     constexpr size_t longest_id = 1024;
     id_ = start.sql_query_id.substr(0, longest_id);
@@ -31,17 +25,14 @@ public:
         .body = framing_->opening()};
     if (headers_.names)
       head.headers.push_back({"X-Druid-SQL-Header-Included", "yes"});
-    responder_->begin(with_id(std::move(head)));
+    return with_id(std::move(head));
   }
 
-  void on_rows(shared_array<char> text, size_t /*rows*/) override { responder_->write(framing_->trim(text)); }
+  shared_array<char> trim(const shared_array<char>& piece) override { return framing_->trim(piece); }
+  std::string closing() const override { return framing_->closing(); }
 
-  void on_end(uint64_t /*rows*/) override { responder_->finish(framing_->closing()); }
-
-  void on_error(const query_error& error) override {
-    if (framing_ && error.category() != error_category::canceled)
-      log_warning(fmt::format("Query [{}] failed: {}", id_, error_message(error)));
-    responder_->reply(with_id(error_response(error)));
+  std::variant<http_response, std::string> failure(const query_error& error) const override {
+    return with_id(error_response(error));
   }
 
 private:
@@ -54,8 +45,6 @@ private:
 
   std::string format_;
   result_headers headers_;
-  std::shared_ptr<http_responder> responder_;
-  query_handle handle_;
   std::string id_;
   std::optional<result_framing> framing_;
 };
@@ -65,9 +54,8 @@ void run_query(engine& node, const http_request& request, const std::shared_ptr<
   if (auto* refusal = std::get_if<http_response>(&read))
     return responder->reply(std::move(*refusal));
   auto& call = std::get<sql_call>(read);
-  const auto stream = std::make_shared<result_stream>(call, responder);
-  responder->report_to(stream);
-  stream->steer_with(node.submit(std::move(call.request), stream));
+  auto body = std::make_unique<druid_body>(call);
+  stream_result(node, "druid", std::move(call.request), std::move(body), responder);
 }
 
 http_response cancel_query(engine& node, const http_request& request) {
@@ -85,10 +73,10 @@ http_response list_engines(engine& node, const http_request& /*request*/) {
 }
 
 http_response list_queries(engine& node, const http_request& request) {
-  const auto flag = request.query_parameters.find("includeComplete");
-  const bool include_complete = flag != request.query_parameters.end() && flag->second != "false";
+  const bool include_complete = request.has_flag("includeComplete");
+  const query_scope scope = request.has_flag("selfOnly") ? query_scope::this_node : query_scope::cluster;
   json::array queries;
-  for (const query_report& query : node.queries())
+  for (const query_report& query : node.queries(scope))
     if (!query.is_task && (include_complete || !query.end_time))
       queries.push_back(query_summary(query));
   return json_response(json::object{{"queries", queries}});
@@ -96,7 +84,7 @@ http_response list_queries(engine& node, const http_request& request) {
 
 http_response report_query(engine& node, const http_request& request) {
   const std::string& id = request.path_parameters.at("id");
-  const std::vector<query_report> queries = node.queries();
+  const std::vector<query_report> queries = node.queries(query_scope::cluster);
   const auto newest = std::find_if(queries.rbegin(), queries.rend(),
                                    [&](const query_report& query) { return query.sql_query_id == id; });
   if (newest == queries.rend())
@@ -110,6 +98,7 @@ http_response report_query(engine& node, const http_request& request) {
 void add_query_routes(router& routes, engine& node) {
   routes.add("POST", "/druid/v2/sql", streaming_handler{std::bind_front(run_query, std::ref(node))});
   routes.add("DELETE", "/druid/v2/sql/{id}", handler_on(node, cancel_query));
+  routes.add("DELETE", "/druid/v2/{id}", handler_on(node, cancel_query));
   routes.add("GET", "/druid/v2/sql/engines", handler_on(node, list_engines));
   routes.add("GET", "/druid/v2/sql/queries", handler_on(node, list_queries));
   routes.add("GET", "/druid/v2/sql/queries/{id}/reports", handler_on(node, report_query));

@@ -39,7 +39,8 @@ json status_of(const query_report& query) {
                              {"runningTasks", query.end_time ? 0 : 1},
                              {"rowsRead", query.source_rows},
                              {"rowsWritten", query.result_rows},
-                             {"peakConcurrentStages", query.peak_concurrent_stages}};
+                             {"peakConcurrentStages", query.peak_concurrent_stages},
+                             {"retries", query.retries}};
   if (query.error) {
     json error = error_body(*query.error);
     status.set("errorReport", json::object{{"taskId", query.query_id}, {"error", std::move(error)}});
@@ -69,17 +70,18 @@ json stage_counters(const stage_report& stage) {
   const json output = json::object{{"type", "channel"},
                                    {"rows", json::array{stage.rows_written}},
                                    {"bytes", json::array{stage.bytes_written}},
-                                   {"spilledBytes", json::array{stage.bytes_spilled}}};
+                                   {"spilledBytes", json::array{stage.bytes_spilled}},
+                                   {"networkBytes", json::array{stage.bytes_sent_away}}};
   return json::object{{"0", json::object{{"input0", input}, {"output", output}}}};
 }
 
 } // namespace
 
 json query_summary(const query_report& query) {
-  return json::object{{"engine", query.engine},        {"sqlQueryId", query.sql_query_id},
-                      {"dartQueryId", query.query_id}, {"sql", query.sql},
-                      {"controllerHost", "localhost"}, {"authenticator", "allowAll"},
-                      {"identity", "allowAll"},        {"startTime", iso_time_string(query.start_time)},
+  return json::object{{"engine", query.engine},         {"sqlQueryId", query.sql_query_id},
+                      {"dartQueryId", query.query_id},  {"sql", query.sql},
+                      {"controllerHost", query.broker}, {"authenticator", "allowAll"},
+                      {"identity", "allowAll"},         {"startTime", iso_time_string(query.start_time)},
                       {"state", name_of(query.state)}};
 }
 

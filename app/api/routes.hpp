@@ -13,6 +13,9 @@ void add_task_routes(router& routes, engine& node);
 /// Health, version and the list of tables.
 void add_status_routes(router& routes, engine& node);
 
+/// What nodes, queries and actors are doing: for `volley top`, the console and Prometheus.
+void add_monitor_routes(router& routes, engine& node);
+
 inline plain_handler handler_on(engine& node, http_response (*handle)(engine&, const http_request&)) {
   return [&node, handle](const http_request& request) { return handle(node, request); };
 }

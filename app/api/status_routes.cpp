@@ -43,6 +43,10 @@ http_response show_properties(engine& node, const http_request& /*request*/) {
   return json_response(shown);
 }
 
+http_response show_readiness(engine& node, const http_request& /*request*/) {
+  return {.status = node.is_ready() ? 200U : 503U};
+}
+
 http_response list_tables(engine& node, const http_request& /*request*/) {
   const std::vector<std::string> names = node.snapshot()->table_names();
   return json_response(json::array(names.begin(), names.end()));
@@ -83,7 +87,7 @@ void add_status_routes(router& routes, engine& node) {
   routes.add("GET", "/status/selfDiscovered/status",
              always_answering(json_response(json::object{{"selfDiscovered", true}})));
   for (const char* path : {"/druid/broker/v1/readiness", "/druid/historical/v1/readiness"})
-    routes.add("GET", path, always_answering({}));
+    routes.add("GET", path, handler_on(node, show_readiness));
   for (const char* path : {"/druid/coordinator/v1/isLeader", "/druid/indexer/v1/isLeader"})
     routes.add("GET", path, always_answering(json_response(json::object{{"leader", true}})));
   for (const char* path : {"/druid/v2/datasources", "/druid/coordinator/v1/datasources",

@@ -1,3 +1,4 @@
+#include "app/api/metrics.hpp"
 #include "app/api/native_tasks.hpp"
 #include "app/api/reports.hpp"
 #include "app/api/routes.hpp"
@@ -49,15 +50,15 @@ void submit_task(engine& node, const http_request& request,
   auto read = read_sql_call(request);
   if (auto* refusal = std::get_if<http_response>(&read))
     return responder->reply(std::move(*refusal));
-  node.submit(std::move(std::get<sql_call>(read).request), std::make_shared<task_submission>(responder),
-              statements::ingestions);
+  node.submit(std::move(std::get<sql_call>(read).request),
+              measured("task", std::make_shared<task_submission>(responder)), statements::ingestions);
 }
 
 void submit_spec(engine& node, const http_request& request,
                  const std::shared_ptr<http_responder>& responder) {
   if (!json::parse(request.body, "The task").is_object())
     throw query_error{error_category::invalid_input, "The task must be a JSON object."};
-  node.submit({.text = request.body}, std::make_shared<task_submission>(responder, true),
+  node.submit({.text = request.body}, measured("task", std::make_shared<task_submission>(responder, true)),
               statements::ingestions);
 }
 
@@ -84,7 +85,7 @@ http_response show_reports(engine& node, const http_request& request) {
   if (is_native(task))
     return json_response(native_report(task));
   query_report report = report_without_stages(task);
-  for (query_report& query : node.queries()) {
+  for (query_report& query : node.queries(query_scope::cluster)) {
     if (query.query_id == task.id) {
       report.stages = std::move(query.stages);
       report.peak_concurrent_stages = query.peak_concurrent_stages;
@@ -101,25 +102,20 @@ http_response shut_down(engine& node, const http_request& request) {
   return json_response(json::object{{"task", id}});
 }
 
-std::string parameter_or(const http_request& request, std::string_view name, std::string_view fallback) {
-  const auto found = request.query_parameters.find(name);
-  return std::string{found == request.query_parameters.end() ? fallback : found->second};
-}
-
 /// A task that waits for a slot already counts as running, so none is ever pending or waiting.
 http_response list_tasks(engine& node, const http_request& request, std::string_view default_state) {
-  const std::string state = lower_case(parameter_or(request, "state", default_state));
+  const std::string state = lower_case(request.parameter_or("state", default_state));
   if (!state.empty() && state != "running" && state != "complete" && state != "pending" && state != "waiting")
     throw query_error{error_category::invalid_input, "There is no task state [{}].", state}.hint(
         "Ask for running, complete, pending or waiting.");
-  const std::string table = parameter_or(request, "datasource", "");
-  const std::string most = parameter_or(request, "max", "");
+  const std::string table = request.parameter_or("datasource", "");
+  const std::string most = request.parameter_or("max", "");
   int64_t complete_left = most.empty() ? INT64_MAX : parse_integer(most).value_or(-1);
   if (complete_left < 0)
     throw query_error{error_category::invalid_input, "Parameter [max] must be a count, not [{}].", most};
 
   json::array listed;
-  const std::string type = parameter_or(request, "type", "");
+  const std::string type = request.parameter_or("type", "");
   for (const task_record& task : node.tasks()) {
     const bool is_running = task.state == task_state::running;
     if ((state.empty() || state == (is_running ? "running" : "complete")) &&

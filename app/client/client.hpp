@@ -23,6 +23,15 @@ public:
   static constexpr std::chrono::milliseconds wait_interval{100};
 };
 
+/// Keeps the whole body.
+class body_collector final : public statement_observer {
+public:
+  void on_text(std::string_view text) override { body += text; }
+  void on_wait(uint64_t /*rows_read*/) override {}
+
+  std::string body;
+};
+
 struct ingestion_outcome {
   std::string table;
   uint64_t rows = 0;
@@ -46,5 +55,8 @@ public:
 
 std::unique_ptr<client> make_embedded_client(engine_options options);
 std::unique_ptr<client> make_remote_client(std::string_view url);
+
+/// Runs a query whose result is small, and whose first column is text.
+std::vector<std::string> first_column_of(client& database, std::string sql);
 
 } // namespace volley

@@ -17,7 +17,7 @@ constexpr size_t upload_step_bytes = size_t{1} << 20U;
 bool is_ingestion(std::string_view sql) {
   const std::vector<script_statement> statements = split_script(sql);
   const std::string keyword = statements.empty() ? "" : statements.back().keyword();
-  return keyword == "insert" || keyword == "replace";
+  return keyword == "insert" || keyword == "replace" || keyword == "drop";
 }
 
 http_request post_of(const sql_call& call, std::string target) {
@@ -25,12 +25,6 @@ http_request post_of(const sql_call& call, std::string target) {
           .target = std::move(target),
           .headers = {{"Content-Type", "application/json"}},
           .body = sql_call_body(call)};
-}
-
-json answer_of(const http_response& response) {
-  if (response.status / 100 != 2)
-    throw error_from_body(response.body);
-  return json::parse(response.body, "The server's answer");
 }
 
 query_error failure_in(const json& report) {

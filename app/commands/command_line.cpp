@@ -1,5 +1,6 @@
 #include "app/commands/command_line.hpp"
 
+#include "actors/node_report.hpp"
 #include "app/commands/commands.hpp"
 #include "app/commands/result_printer.hpp"
 #include "app/terminal/console.hpp"
@@ -39,7 +40,18 @@ A load is whole or not at all: a bad row fails it, and leaves the table as it wa
 
 constexpr const char* serve_examples = R"(Examples:
   volley serve --read-root ~/data --memory 4G
-  curl localhost:8888/druid/v2/sql -H 'Content-Type: application/json' -d '{"query":"SELECT 1"}')";
+  curl localhost:8888/druid/v2/sql -H 'Content-Type: application/json' -d '{"query":"SELECT 1"}'
+  volley serve --role broker --cluster-port 8988
+  volley serve --role historical --port 8889 --join localhost:8988
+
+SIGTERM lets running work finish; Ctrl-C stops at once.)";
+
+constexpr const char* top_examples =
+    R"(Keys: Up and Down choose a query, Enter folds its actors, c cancels it, q quits.
+
+Examples:
+  volley top --once
+  volley top --json | jq '.queries[].sql')";
 
 constexpr uint64_t least_memory_bytes = uint64_t{64} << 20U;
 
@@ -53,6 +65,10 @@ struct arguments {
   listen_options listen;
   file_access files;
   std::string config_file;
+  std::string role = "all";
+  uint16_t cluster_port = 0;
+  std::string tls_folder;
+  top_options top;
 };
 
 /// Rewrites a size as its bytes. As CLI11 expects, it returns what is wrong, if anything is.
@@ -86,13 +102,17 @@ void add_engine_options(CLI::App& command, engine_options& engine) {
   command.add_option("--memory", engine.memory_bytes, "Limit, such as 512M or 4G (from the machine)")
       ->type_name("SIZE")
       ->transform(CLI::Validator{to_memory_bytes, ""});
+  add_text(command, "--catalog", "URL", engine.storage.catalog,
+           "postgresql://... (SQLite in the data folder)");
+  add_text(command, "--deep-storage", "PLACE", engine.storage.deep_storage,
+           "A folder or s3://bucket/prefix (in the data folder)");
 }
 
 void add_location_options(CLI::App& command, database_location& location) {
   add_text(command, "--url", "URL", location.url, "Use this server instead of a data folder");
   add_engine_options(command, location.embedded);
   command.callback([&command] { // `excludes` would say the same, but fill the help with it.
-    for (const char* name : {"--data-dir", "--threads", "--memory"})
+    for (const char* name : {"--data-dir", "--threads", "--memory", "--catalog", "--deep-storage"})
       if (command.count("--url") > 0 && command.count(name) > 0)
         throw CLI::ExcludesError{"--url", name};
   });
@@ -155,10 +175,46 @@ void add_serve_options(CLI::App& command, arguments& given) {
                  "A host name that clients reach the proxy by; repeatable");
 }
 
+void add_cluster_options(CLI::App& command, arguments& given) {
+  cluster_options& cluster = given.location.embedded.cluster;
+  command.option_defaults()->group("Cluster");
+  add_text(command, "--role", "ROLE", given.role, "all (the default), broker or historical")
+      ->check(CLI::IsMember{{"all", "broker", "historical"}}.description(""));
+  command.add_option("--cluster-port", given.cluster_port, "The port for other nodes (any that is free)")
+      ->type_name("N");
+  add_repeatable(command, "--join", "HOST:PORT", cluster.join, "Another node's cluster port; repeatable");
+  add_text(command, "--cluster-listen", "ADDRESS", cluster.listen_address,
+           "Beyond loopback, only with --cluster-tls (127.0.0.1)");
+  add_text(command, "--advertise", "HOST", cluster.advertised_host,
+           "The name by which other nodes reach this one");
+  add_text(command, "--cluster-tls", "DIR", given.tls_folder, "Holds tls.crt, tls.key and ca.crt")
+      ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
+}
+
+void add_top_options(CLI::App& command, top_options& top) {
+  add_text(command, "--url", "URL", top.url, "Any broker (http://localhost:8888)");
+  command.add_flag("--once", top.is_once, "Print the view once, as text");
+  command.add_flag("--json", top.is_json, "Print it once, as JSON");
+}
+
+cluster_options cluster_options_of(const CLI::App& command, const arguments& given) {
+  cluster_options cluster = given.location.embedded.cluster;
+  for (const node_role role : {node_role::broker, node_role::historical})
+    if (given.role == name_of(role))
+      cluster.role = role;
+  if (command.count("--cluster-port") > 0)
+    cluster.port = given.cluster_port;
+  if (const std::string& folder = given.tls_folder; !folder.empty())
+    cluster.tls = {
+        .certificate = folder + "/tls.crt", .key = folder + "/tls.key", .authority = folder + "/ca.crt"};
+  return cluster;
+}
+
 /// The arguments win over the file.
 server_config server_config_of(const CLI::App& command, const arguments& given) {
   server_config config{.engine = given.location.embedded, .listen = given.listen};
   config.engine.files = given.files;
+  config.engine.cluster = cluster_options_of(command, given);
   if (given.config_file.empty())
     return config;
   std::ifstream input{given.config_file};
@@ -175,6 +231,9 @@ server_config server_config_of(const CLI::App& command, const arguments& given) 
 }
 
 exit_code run(const CLI::App& command, arguments& given) {
+  if (command.get_name() == "top")
+    return run_top(given.top);
+  apply_environment(given.location.embedded.storage);
   if (command.get_name() == "serve")
     return run_serve(server_config_of(command, given));
   given.location.embedded.files.unrestricted = true;
@@ -193,8 +252,11 @@ exit_code report_misuse(const CLI::App& program, const CLI::ParseError& problem)
   const std::vector<CLI::App*> chosen = program.get_subcommands();
   query_error error{error_category::invalid_input, "{}", problem.what()};
   error.hint("See `volley {}--help`.", chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  std::vector<std::string> names;
+  for (const CLI::App* command : program.get_subcommands({}))
+    names.push_back(command->get_name());
   if (const std::vector<std::string> words = program.remaining(); chosen.empty() && !words.empty())
-    if (const auto meant = closest_name(words.front(), std::vector<std::string>{"sql", "load", "serve"}))
+    if (const auto meant = closest_name(words.front(), names))
       error.hint("Did you mean `volley {}`?", *meant);
   write_message(error_text(error));
   return exit_code::usage;
@@ -211,8 +273,12 @@ exit_code run_command_line(int count, char** words) {
   program.footer(main_examples)->require_subcommand(0, 1)->get_formatter()->column_width(help_indent);
   add_sql_options(*program.add_subcommand("sql", "Run SQL")->footer(sql_examples), given);
   add_load_options(*program.add_subcommand("load", "Load files into a table")->footer(load_examples), given);
-  add_serve_options(*program.add_subcommand("serve", "Answer Druid's HTTP APIs")->footer(serve_examples),
-                    given);
+  CLI::App& serve =
+      *program.add_subcommand("serve", "Answer Druid's and Drill's HTTP APIs")->footer(serve_examples);
+  add_serve_options(serve, given);
+  add_cluster_options(serve, given);
+  add_top_options(*program.add_subcommand("top", "Watch nodes, queries and actors")->footer(top_examples),
+                  given.top);
   try {
     program.parse(count, words);
     if (!program.get_subcommands().empty())

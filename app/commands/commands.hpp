@@ -27,4 +27,12 @@ exit_code run_load(const database_location& location, const load_options& option
 
 exit_code run_serve(server_config config);
 
+struct top_options {
+  std::string url = "http://localhost:8888";
+  bool is_once = false;
+  bool is_json = false;
+};
+
+exit_code run_top(const top_options& options);
+
 } // namespace volley

@@ -24,21 +24,30 @@ exit_code run_serve(server_config config) {
   http_server server{config.listen};
   uploads uploaded{config.engine.data_folder};
   config.engine.files.read_roots.push_back(uploaded.folder());
+  config.engine.cluster.http_port = server.port();
+  config.engine.log = log_info;
   engine node{config.engine};
 
   router routes;
   add_query_routes(routes, node);
   add_task_routes(routes, node);
   add_status_routes(routes, node);
+  add_monitor_routes(routes, node);
   uploaded.add_routes(routes);
 
   for (const std::string& key : config.ignored_keys)
     log_info(fmt::format("Property [{}] has no effect in Volley.", key));
+  if (const cluster_options& cluster = node.options().cluster; cluster.is_member())
+    log_info(fmt::format("This node has the role [{}] and the cluster port {}.", name_of(cluster.role),
+                         cluster.port.value_or(0)));
   log_info(
       fmt::format("Volley {} is listening on {} with {} threads, {} MiB of memory and the data folder [{}].",
                   VOLLEY_VERSION, server.url(), node.options().threads, node.options().memory_bytes >> 20U,
                   config.engine.data_folder));
-  server.run(routes);
+  server.run(routes, [&] {
+    log_info("Finishing what runs. Another signal stops at once.");
+    return node.drain(config.drain_limit);
+  });
   log_info("Stopping.");
   return exit_code::success;
 }

@@ -6,6 +6,7 @@
 #include "app/terminal/line_editor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace volley {
@@ -18,10 +19,18 @@ constexpr std::string_view help = R"(A statement ends with a semicolon, and may 
   SELECT * FROM 'file.csv' LIMIT 5;  reads a file in place
   SET sqlTimeZone = 'Asia/Tokyo';    holds for every later statement
   \format csv                        prints results as table, csv, json or jsonl
+  Tab                                completes a keyword, a function, a table or a column
   Ctrl-C                             cancels the statement
   Ctrl-R, Up                         searches the history, steps through it
   exit, Ctrl-D                       leaves
 )";
+
+constexpr std::array keywords{
+    "BETWEEN",   "CLUSTERED",   "CROSS",   "DESCRIBE", "DISTINCT", "EXCEPT", "EXISTS", "EXPLAIN",
+    "EXTEND",    "EXTERN",      "FILTER",  "FROM",     "GROUP",    "HAVING", "INSERT", "INTERSECT",
+    "INTERVAL",  "INTO",        "JOIN",    "LIMIT",    "OFFSET",   "ORDER",  "OVER",   "OVERWRITE",
+    "PARTITION", "PARTITIONED", "REPLACE", "SELECT",   "SHOW",     "TABLE",  "TABLES", "TIMESTAMP",
+    "UNION",     "UNNEST",      "VALUES",  "WHERE",    "WITH"};
 
 std::string history_file() {
   if (const char* chosen = std::getenv("VOLLEY_HISTORY"))
@@ -79,12 +88,23 @@ private:
     if (!splitter_.is_inside())
       close_entry();
     for (const script_statement& statement : statements) {
+      words_.clear();
       const stopwatch timer;
       if (session_.run({&statement, 1}) != exit_code::success)
         return close_entry();
       if (statement.keyword() != "set")
         write_message(fmt::format("Time: {}\n", timer.elapsed()));
     }
+  }
+
+  completions complete_line(std::string_view line) {
+    if (words_.empty()) {
+      words_ = session_.known_names();
+      words_.insert(words_.end(), keywords.begin(), keywords.end());
+      std::sort(words_.begin(), words_.end());
+      words_.erase(std::unique(words_.begin(), words_.end()), words_.end());
+    }
+    return complete(line, words_);
   }
 
   /// Moves what was typed to the history, and starts afresh.
@@ -96,7 +116,8 @@ private:
   }
 
   sql_session& session_;
-  line_editor editor_{history_file()};
+  line_editor editor_{history_file(), [this](std::string_view line) { return complete_line(line); }};
+  std::vector<std::string> words_; ///< For completion; fetched again after each statement.
   script_splitter splitter_;
   std::string entry_; ///< The lines since the prompt was last a fresh one.
 };

@@ -53,6 +53,17 @@ exit_code sql_session::run(std::span<const script_statement> statements) {
   return exit_code::success;
 }
 
+std::vector<std::string> sql_session::known_names() {
+  try {
+    return first_column_of(
+        database_, "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = 'druid' UNION "
+                   "SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = 'druid' UNION "
+                   "SELECT ROUTINE_NAME FROM INFORMATION_SCHEMA.ROUTINES");
+  } catch (const query_error&) {
+    return {};
+  }
+}
+
 void sql_session::run_one(const std::string& sql, bool is_setting) {
   if (is_setting) { // A trial query reports a bad setting now, before it can spoil every later statement.
     printing_observer silent{nullptr};

@@ -20,6 +20,9 @@ public:
   /// Stops at the first that fails.
   exit_code run(std::span<const script_statement> statements);
 
+  /// The names of the tables, the columns and the functions. None if the database does not answer.
+  std::vector<std::string> known_names();
+
 private:
   void run_one(const std::string& sql, bool is_setting);
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace volley {
 namespace {
@@ -15,7 +16,10 @@ namespace {
 constexpr std::string_view dart_prefix = "druid.msq.dart.";
 constexpr std::string_view dart_context_prefix = "druid.msq.dart.query.context.";
 constexpr std::string_view general_context_prefix = "druid.query.default.context.";
+constexpr std::string_view own_prefix = "volley.";
+constexpr std::string_view lane_prefix = "druid.query.scheduler.laning.lanes.";
 constexpr uint32_t max_count = 1'000'000;
+constexpr std::chrono::milliseconds least_peer_timeout{100};
 
 [[noreturn]] void refuse(const property& entry, std::string_view expected) {
   throw query_error{error_category::invalid_input, "[{}] must be {}, not [{}].", entry.key, expected,
@@ -101,6 +105,32 @@ constexpr auto known_properties = std::to_array<known_property>({
      }},
     {"druid.export.storage.baseDir",
      [](const property& entry, server_config& config) { config.engine.files.export_root = entry.value; }},
+    {"volley.maxQueuedQueries",
+     [](const property& entry, server_config& config) {
+       config.engine.max_queued_queries = integer_of(entry, 0);
+     }},
+    {"volley.concurrentIngestions",
+     [](const property& entry, server_config& config) {
+       config.engine.concurrent_ingestions = integer_of(entry, 1);
+     }},
+    {"volley.stallLimit",
+     [](const property& entry, server_config& config) { config.engine.stall_limit = duration_of(entry); }},
+    {"volley.drainLimit",
+     [](const property& entry, server_config& config) { config.drain_limit = duration_of(entry); }},
+    {"volley.peerTimeout",
+     [](const property& entry, server_config& config) {
+       config.engine.cluster.peer_timeout = duration_of(entry);
+       if (config.engine.cluster.peer_timeout < least_peer_timeout)
+         refuse(entry, "at least PT0.1S");
+     }},
+    {"volley.segmentCacheSize",
+     [](const property& entry, server_config& config) {
+       config.engine.storage.cache_bytes = parse_byte_size(entry.value);
+     }},
+    {"volley.erasureGrace",
+     [](const property& entry, server_config& config) {
+       config.engine.storage.erasure_grace_millis = duration_of(entry).count();
+     }},
 });
 
 void set_default(const property& entry, std::string_view prefix, query_context& context) {
@@ -111,14 +141,14 @@ void set_default(const property& entry, std::string_view prefix, query_context& 
   context[name] = entry.value;
 }
 
-[[noreturn]] void refuse_unknown(const property& entry) {
+[[noreturn]] void refuse_unknown(const property& entry, std::string_view prefix) {
   std::vector<std::string> names;
   for (const known_property& known : known_properties)
-    if (known.key.starts_with(dart_prefix))
-      names.emplace_back(known.key.substr(dart_prefix.size()));
+    if (known.key.starts_with(prefix))
+      names.emplace_back(known.key.substr(prefix.size()));
   query_error error{error_category::invalid_input, "There is no property [{}].", entry.key};
-  if (const auto meant = closest_name(entry.key.substr(dart_prefix.size()), names))
-    throw error.hint("Did you mean [{}{}]?", dart_prefix, *meant);
+  if (const auto meant = closest_name(entry.key.substr(prefix.size()), names))
+    throw error.hint("Did you mean [{}{}]?", prefix, *meant);
   throw error.hint("A default for a context key is written [{}KEY].", dart_context_prefix);
 }
 
@@ -133,7 +163,11 @@ void apply(const property& entry, server_config& config, query_context& general_
   else if (entry.key.starts_with(general_context_prefix))
     set_default(entry, general_context_prefix, general_context);
   else if (entry.key.starts_with(dart_prefix))
-    refuse_unknown(entry);
+    refuse_unknown(entry, dart_prefix);
+  else if (entry.key.starts_with(own_prefix))
+    refuse_unknown(entry, own_prefix);
+  else if (entry.key.starts_with(lane_prefix))
+    config.engine.lane_percent[entry.key.substr(lane_prefix.size())] = integer_of(entry, 1, 100);
   else
     config.ignored_keys.push_back(entry.key);
 }
@@ -152,6 +186,16 @@ void apply_properties(std::string_view text, std::string_view file_name, server_
     }
   }
   config.engine.dart.default_context.merge(general_context); // Dart's own defaults stay.
+}
+
+void apply_environment(storage_options& storage) {
+  s3_options& s3 = storage.s3;
+  for (const auto& [name, setting] :
+       {std::pair{"AWS_ACCESS_KEY_ID", &s3.access_key}, std::pair{"AWS_SECRET_ACCESS_KEY", &s3.secret_key},
+        std::pair{"AWS_SESSION_TOKEN", &s3.session_token}, std::pair{"AWS_REGION", &s3.region},
+        std::pair{"AWS_ENDPOINT_URL", &s3.endpoint}})
+    if (const char* given = std::getenv(name); given != nullptr && *given != '\0')
+      *setting = given;
 }
 
 uint64_t parse_byte_size(std::string_view text) {

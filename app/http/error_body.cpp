@@ -118,4 +118,10 @@ query_error error_from_body(std::string_view body) {
   }
 }
 
+json answer_of(const http_response& response) {
+  if (response.status / 100 != 2)
+    throw error_from_body(response.body);
+  return json::parse(response.body, "The server's answer");
+}
+
 } // namespace volley

@@ -20,4 +20,7 @@ http_response error_response(const query_error& error, unsigned status);
 /// The error that `error_body` made this of. Any other JSON or text becomes the message.
 query_error error_from_body(std::string_view body);
 
+/// The JSON of a successful response. Any other is thrown as its error.
+json answer_of(const http_response& response);
+
 } // namespace volley

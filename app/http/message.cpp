@@ -27,6 +27,11 @@ std::string http_request::media_type() const {
   return lower_case(type.substr(0, type.find_first_of("; \t")));
 }
 
+std::string http_request::parameter_or(std::string_view name, std::string_view fallback) const {
+  const auto found = query_parameters.find(name);
+  return std::string{found == query_parameters.end() ? fallback : found->second};
+}
+
 http_response json_response(const json& body, unsigned status) {
   return {.status = status, .headers = {{"Content-Type", "application/json"}}, .body = body.to_string()};
 }

@@ -29,6 +29,10 @@ struct http_request {
 
   /// The `Content-Type` in lower case, without parameters such as the charset.
   std::string media_type() const;
+
+  std::string parameter_or(std::string_view name, std::string_view fallback) const;
+  /// Whether a query parameter is there, bare or with any value but `false`.
+  bool has_flag(std::string_view name) const { return parameter_or(name, "false") != "false"; }
 };
 
 struct http_response {

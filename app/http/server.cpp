@@ -37,6 +37,8 @@ constexpr auto idle_limit = 10min;
 constexpr auto hold_limit = 20ms;
 /// Closing a socket with unread input resets it, and the client would lose the refusal that it was sent.
 constexpr auto drain_limit = 2s;
+/// Takes the place of `idle_limit` once the server is stopping.
+constexpr auto closing_limit = 5s;
 constexpr auto accept_pause = 100ms;
 constexpr size_t read_bytes = size_t{32} << 10U;
 constexpr size_t upload_step_bytes = size_t{1} << 20U;
@@ -48,6 +50,7 @@ class connection;
 struct server_state {
   listen_options options;
   const router* routes = nullptr;
+  bool is_closing = false;
   asio::io_context io{1};
   asio::thread_pool helpers{helper_threads};
   std::unordered_set<std::shared_ptr<connection>> connections;
@@ -87,6 +90,13 @@ public:
     if (const auto observer = observer_.lock())
       observer->on_disconnect();
     server_.connections.erase(self);
+  }
+
+  void close_once_answered() {
+    if (phase_ != phase::answering)
+      close();
+    else if (is_writing_)
+      close_after(closing_limit);
   }
 
 private:
@@ -283,7 +293,7 @@ private:
     for (const shared_array<char>& piece : in_flight_.pieces)
       buffers.emplace_back(piece.data(), piece.size());
     buffers.emplace_back(asio::buffer(in_flight_.after));
-    close_after(idle_limit);
+    close_after(server_.is_closing ? closing_limit : idle_limit);
     const auto all_at_once = [](error_code error, size_t) { return error ? 0 : SIZE_MAX; };
     asio::async_write(socket_, buffers, all_at_once,
                       [self = shared_from_this()](error_code error, size_t) { self->on_written(error); });
@@ -313,7 +323,7 @@ private:
     if (!response_.is_done())
       return send();
     hold_.cancel();
-    if (response_.keeps_connection())
+    if (response_.keeps_connection() && !server_.is_closing)
       return await_request();
     phase_ = phase::draining;
     socket_.shutdown(tcp_socket::shutdown_send, error);
@@ -398,9 +408,17 @@ public:
     return fmt::format("http://{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host, endpoint.port());
   }
 
-  void run(const router& routes) {
+  uint16_t port() const { return acceptor_.local_endpoint().port(); }
+
+  void run(const router& routes, std::function<bool()> drain) {
     state_.routes = &routes;
-    signals_.async_wait([this](error_code, int) { stop(); });
+    signals_.async_wait([&](error_code, int signal) {
+      signals_.clear(); // A second signal ends the process at once.
+      if (signal != SIGTERM)
+        return stop(false);
+      state_.on_helper_thread(
+          [&] { state_.on_http_thread([this, is_drained = drain()] { stop(is_drained); }); });
+    });
     accept();
     state_.io.run();
     state_.helpers.join();
@@ -432,12 +450,16 @@ private:
     client->await_request();
   }
 
-  void stop() {
-    signals_.clear(); // A second signal ends the process at once.
+  void stop(bool finishes_responses) {
+    state_.is_closing = true;
     acceptor_.close();
     pause_.cancel();
-    for (const auto& client : std::exchange(state_.connections, {}))
-      client->close();
+    for (const auto& client : std::unordered_set{state_.connections}) {
+      if (finishes_responses)
+        client->close_once_answered();
+      else
+        client->close();
+    }
   }
 
   server_state state_;
@@ -455,8 +477,12 @@ std::string http_server::url() const {
   return listener_->url();
 }
 
-void http_server::run(const router& routes) {
-  listener_->run(routes);
+uint16_t http_server::port() const {
+  return listener_->port();
+}
+
+void http_server::run(const router& routes, std::function<bool()> drain) {
+  listener_->run(routes, std::move(drain));
 }
 
 } // namespace volley

@@ -26,10 +26,14 @@ public:
 
   /// Such as `http://127.0.0.1:8888`.
   std::string url() const;
+  uint16_t port() const;
 
   /// Serves on the calling thread until one of the signals comes. When it returns, every connection is closed
   /// and no handler runs; responders stay safe to call for as long as the server exists.
-  void run(const router& routes);
+  ///
+  /// After SIGTERM it serves on while `drain` runs on another thread. If that returns true, the responses
+  /// under way are sent to their end.
+  void run(const router& routes, std::function<bool()> drain);
 
 private:
   class listener;

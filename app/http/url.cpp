@@ -27,6 +27,9 @@ std::optional<server_address> parse_server_address(std::string_view url) {
   if (!parsed || parsed->encoded_host().empty() || parsed->has_userinfo() || parsed->has_query())
     return std::nullopt;
   std::string path{parsed->encoded_path()};
+  // Boost.URL 1.81 ends a host such as `127.0.0.1.example` after the address, and takes the rest for the path.
+  if (!path.empty() && !path.starts_with('/'))
+    return std::nullopt;
   if (path.ends_with('/'))
     path.pop_back();
   return server_address{.scheme = lower_case(parsed->scheme()),

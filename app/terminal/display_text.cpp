@@ -82,6 +82,12 @@ std::string shortened(std::string_view text, size_t width) {
   return std::string{text.substr(0, kept)} + "…";
 }
 
+std::string_view whole_characters(std::string_view text, size_t bytes) {
+  while (bytes > 0 && bytes < text.size() && U8_IS_TRAIL(text[bytes]))
+    --bytes;
+  return text.substr(0, bytes);
+}
+
 std::string counted(uint64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
   for (size_t end = digits.size(); end > 3; end -= 3)

@@ -16,6 +16,9 @@ size_t display_width(std::string_view text);
 /// Visible text, cut with an ellipsis if it is wider than `width`.
 std::string shortened(std::string_view text, size_t width);
 
+/// The beginning of the text, of at most `bytes`, cut between characters.
+std::string_view whole_characters(std::string_view text, size_t bytes);
+
 /// `1 row`, `1,234 rows`.
 std::string counted(uint64_t count, std::string_view noun);
 

@@ -1,16 +1,22 @@
 #pragma once
 
+#include "app/terminal/completion.hpp"
+
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 namespace volley {
 
-/// Reads lines from a terminal, with editing and a history.
+/// Reads lines from a terminal, with editing, completion and a history.
 class line_editor {
 public:
+  /// Is given the line up to the cursor when Tab is pressed. It must not throw.
+  using completer = std::function<completions(std::string_view line)>;
+
   /// The history is kept in `history_file`, unless that is empty.
-  explicit line_editor(std::string history_file);
+  line_editor(std::string history_file, completer complete_line);
   ~line_editor();
 
   /// A line with its newline. Nothing after Ctrl-D, or when a signal interrupted the wait.

@@ -1,3 +1,4 @@
+#include "sql/parser/quoting.hpp"
 #include "tests/sql_runner/record_check.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -10,12 +11,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view usage = R"(Usage: sql_runner [--workers=N] [KEY=VALUE]... FILE_OR_FOLDER...
+constexpr std::string_view usage =
+    R"(Usage: sql_runner [--workers=N | --url=URL --export-root=DIR] [KEY=VALUE]... FILE_OR_FOLDER...
 Runs SQL test files, each in a fresh data folder. KEY=VALUE goes into the context of every statement.
+With --url they run on that server, which must have no tables; those that a file makes are dropped after it.
 )";
 
 struct run_options {
   uint32_t workers = 1;
+  std::string url;
+  std::string export_root; ///< Of the server at `url`.
   /// A query that hangs should fail its record, not the whole run.
   query_context context{{"timeout", "60000"}};
   std::vector<fs::path> files;
@@ -37,6 +42,10 @@ run_options parse_arguments(std::span<char*> arguments) {
     const size_t equals = argument.find('=');
     if (argument.starts_with("--workers="))
       options.workers = std::stoul(argument.substr(equals + 1));
+    else if (argument.starts_with("--url="))
+      options.url = argument.substr(equals + 1);
+    else if (argument.starts_with("--export-root="))
+      options.export_root = argument.substr(equals + 1);
     else if (equals != std::string::npos && !fs::exists(argument))
       options.context[argument.substr(0, equals)] = argument.substr(equals + 1);
     else
@@ -57,17 +66,15 @@ struct tally {
   size_t failed = 0;
 };
 
-void run_file(const fs::path& path, const run_options& options, tally& records) {
-  const std::string folder = fs::canonical(path).parent_path();
-  const scratch_folder data;
-  const scratch_folder exported;
-  const auto database = make_embedded_client(
-      {.data_folder = data.path(),
-       .files = {.read_roots = {folder, exported.path()}, .export_root = exported.path()},
-       .workers = options.workers});
-  const std::string content = with_folder(read_whole_file(path), "${DIR}", folder);
-  for (const test_record& record : parse_test_file(with_folder(content, "${EXPORTS}", exported.path()))) {
-    const std::optional<std::string> failure = check_record(record, *database, options.context);
+std::string folder_of(const fs::path& path) {
+  return fs::canonical(path).parent_path();
+}
+
+void check_file(const fs::path& path, client& database, const std::string& export_root,
+                const run_options& options, tally& records) {
+  const std::string content = with_folder(read_whole_file(path), "${DIR}", folder_of(path));
+  for (const test_record& record : parse_test_file(with_folder(content, "${EXPORTS}", export_root))) {
+    const std::optional<std::string> failure = check_record(record, database, options.context);
     ++(failure ? records.failed : records.passed);
     if (!failure)
       continue;
@@ -75,6 +82,33 @@ void run_file(const fs::path& path, const run_options& options, tally& records) 
     if (record.expected == test_record::expectation::success)
       return; // The records that follow build on this one.
   }
+}
+
+std::vector<std::string> tables_in(client& database) {
+  return first_column_of(database,
+                         "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = 'druid'");
+}
+
+void run_on_server(const fs::path& path, const run_options& options, tally& records) {
+  const auto database = make_remote_client(options.url);
+  if (!tables_in(*database).empty())
+    throw query_error{error_category::conflict, "The server has tables."};
+  check_file(path, *database, options.export_root, options, records);
+  body_collector ignored;
+  for (const std::string& table : tables_in(*database))
+    database->execute({.request = {.text = "DROP TABLE " + quoted_name(table)}}, ignored);
+}
+
+void run_file(const fs::path& path, const run_options& options, tally& records) {
+  if (!options.url.empty())
+    return run_on_server(path, options, records);
+  const scratch_folder data;
+  const scratch_folder exported;
+  const auto database = make_embedded_client(
+      {.data_folder = data.path(),
+       .files = {.read_roots = {folder_of(path), exported.path()}, .export_root = exported.path()},
+       .workers = options.workers});
+  check_file(path, *database, exported.path(), options, records);
 }
 
 int run(const run_options& options) {

@@ -15,14 +15,6 @@ constexpr size_t rows_shown = 20;
 /// Sums of reals depend on the order of their terms, which the settings change.
 constexpr double relative_tolerance = 1e-9;
 
-class body_collector final : public statement_observer {
-public:
-  void on_text(std::string_view text) override { body += text; }
-  void on_wait(uint64_t /*rows_read*/) override {}
-
-  std::string body;
-};
-
 std::string cell_text(const json& cell) {
   if (cell.is_null())
     return "NULL";
