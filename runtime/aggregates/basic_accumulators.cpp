@@ -43,6 +43,28 @@ void update_states(buffer<T>& states, row_span groups, const Update& update) {
     update(all[groups[row]], row);
 }
 
+/// Like `update_states`, but where many rows in a row share a group it calls `update_run(state, first,
+/// count)`, since each single update would wait for the one before.
+template <class T, class Update, class UpdateRun>
+void update_states(buffer<T>& states, row_span groups, const Update& update, const UpdateRun& update_run) {
+  constexpr size_t piece_rows = 64;
+  size_t done = 0;
+  const auto update_rows_until = [&](size_t end) {
+    update_states(states, groups.subspan(done, end - done),
+                  [&update, done](T& state, size_t row) { update(state, done + row); });
+  };
+  for (size_t first = 0; first + piece_rows <= groups.size(); first += piece_rows) {
+    const uint32_t* const piece = groups.data() + first;
+    if (piece[0] != piece[piece_rows - 1] ||
+        std::memcmp(piece, piece + 1, (piece_rows - 1) * sizeof(uint32_t)) != 0)
+      continue;
+    update_rows_until(first);
+    update_run(states[piece[0]], first, piece_rows);
+    done = first + piece_rows;
+  }
+  update_rows_until(groups.size());
+}
+
 class count_accumulator final : public accumulator {
 public:
   void clear() override { counts_.clear(); }
@@ -52,7 +74,9 @@ public:
     if (const uint8_t* const nulls = nulls_of(arguments))
       update_states(counts_, groups, [nulls](int64_t& count, size_t row) { count += 1 - nulls[row]; });
     else
-      update_states(counts_, groups, [](int64_t& count, size_t) { ++count; });
+      update_states(
+          counts_, groups, [](int64_t& count, size_t) { ++count; },
+          [](int64_t& count, size_t, size_t rows) { count += static_cast<int64_t>(rows); });
   }
 
   void merge(row_span groups, const column& states) override {
@@ -185,9 +209,12 @@ public:
 
   void merge(row_span groups, const column& states) override {
     const column values = with_identity_for_null(states);
-    update_states(states_, groups, [more = values.numbers<number>()](number& state, size_t row) {
-      Operation::fold(state, more[row]);
-    });
+    const std::span<const number> more = values.numbers<number>();
+    update_states(
+        states_, groups, [more](number& state, size_t row) { Operation::fold(state, more[row]); },
+        [more](number& state, size_t first, size_t rows) {
+          Operation::fold(state, Operation::fold_all(more.subspan(first, rows)));
+        });
     if (may_stay_empty_ && states.may_have_nulls())
       update_states(empty_, groups,
                     [nulls = states.nulls().data()](uint8_t& empty, size_t row) { empty &= nulls[row]; });

@@ -11,7 +11,8 @@ namespace {
 template <class T>
 shared_array<T> gather_values(std::span<const T> source, row_span rows) {
   buffer<T> picked{rows.size()};
-  T* const output = picked.data();
+  T* __restrict const output = picked.data();
+#pragma GCC unroll 8
   for (size_t index = 0; index < rows.size(); ++index)
     output[index] = source[rows[index]];
   return picked.share();

@@ -56,8 +56,9 @@ void bucket_reader::prefetch(size_t number) const {
     return;
   const open_frame& ahead = frames_[number];
   const size_t first = ahead.start_of(reading_.first);
+  constexpr size_t most_rows = 512; // From there on, the hardware has seen the pattern.
   for (const packed_column& packed : ahead.columns)
-    packed.prefetch(first, ahead.start_of(reading_.end) - first);
+    packed.prefetch(first, std::min(ahead.start_of(reading_.end) - first, most_rows));
 }
 
 std::optional<batch> bucket_reader::read(size_t most_rows) {

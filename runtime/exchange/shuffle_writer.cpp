@@ -1,31 +1,10 @@
 #include "runtime/exchange/shuffle_writer.hpp"
 
-#include "runtime/frames/packed_column.hpp"
 #include "runtime/kernels/integers.hpp"
 
 #include <bit>
-#include <numeric>
 
 namespace volley {
-namespace {
-
-/// Where each bucket starts once the rows are in order, and last, the number of rows.
-std::vector<uint32_t> find_bucket_starts(std::span<const uint16_t> buckets, size_t bucket_count) {
-  std::vector<uint32_t> starts(bucket_count + 1);
-  uint32_t* const counts = starts.data() + 1;
-  for (const uint16_t bucket : buckets)
-    ++counts[bucket];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  return starts;
-}
-
-void order_by_bucket(std::span<const uint16_t> buckets, std::vector<uint32_t> cursors, uint32_t* order) {
-  uint32_t* const next = cursors.data();
-  for (uint32_t row = 0; row < buckets.size(); ++row)
-    order[next[buckets[row]]++] = row;
-}
-
-} // namespace
 
 shuffle_writer::shuffle_writer(uint32_t buckets, uint32_t readers, size_t frame_bytes, frame_queue& output)
     : bucket_count_{buckets}, readers_{readers}, output_{output} {
@@ -42,7 +21,14 @@ void shuffle_writer::add(batch rows, std::span<const uint64_t> words, unsigned s
   else
     kernels::high_bits(words, shift, buckets_.extend(rows.rows));
   held_bytes_ += rows.size_bytes();
-  held_.push_back(std::move(rows));
+  held_.resize(rows.columns.size());
+  for (size_t position = 0; position < held_.size(); ++position) {
+    column& values = rows.columns[position];
+    if (values.physical_layout() == layout::integers || values.physical_layout() == layout::reals)
+      held_[position].numbers.push_back(pack(values));
+    else
+      held_[position].others.push_back(std::move(values));
+  }
   if (buckets_.size() >= most_held_rows_ || held_bytes_ >= most_held_bytes_)
     flush();
 }
@@ -58,26 +44,28 @@ uint32_t shuffle_writer::first_bucket_of(uint32_t reader) const {
 void shuffle_writer::flush() {
   if (buckets_.empty())
     return;
-  const std::vector<uint32_t> starts = find_bucket_starts(buckets_.span(), bucket_count_);
-  const bool is_ordered = std::ranges::is_sorted(buckets_);
-  if (!is_ordered) {
-    order_.resize(buckets_.size());
-    order_by_bucket(buckets_.span(), starts, order_.data());
-  }
+  order_.sort(buckets_.span(), bucket_count_);
+  const std::vector<uint32_t>& starts = order_.starts;
+  const bool was_ordered = order_.was_ordered();
+  if (was_ordered)
+    order_.rows = consecutive_rows(0, buckets_.size());
 
   // Column by column, so that only one is in the cache at a time.
   std::vector<std::vector<packed_column>> frames(readers_);
-  std::vector<column> pieces(held_.size());
-  for (size_t position = 0; position < held_.front().columns.size(); ++position) {
-    std::ranges::transform(held_, pieces.begin(),
-                           [&](batch& rows) { return std::move(rows.columns[position]); });
-    const column whole = concatenate(pieces);
+  for (held_column& moved : held_) {
+    const held_column held = std::move(moved);
+    const packed_column numbers = held.numbers.empty() ? packed_column{} : concatenate(held.numbers);
+    const column others = held.others.empty() ? column{} : concatenate(held.others);
     for (uint32_t reader = 0; reader < readers_; ++reader) {
       const uint32_t first = starts[first_bucket_of(reader)];
-      const uint32_t count = starts[first_bucket_of(reader + 1)] - first;
-      if (count > 0)
-        frames[reader].push_back(is_ordered ? pack(whole.slice(first, count))
-                                            : pack(gather(whole, order_.span().subspan(first, count))));
+      const row_span rows = order_.rows.span().subspan(first, starts[first_bucket_of(reader + 1)] - first);
+      if (rows.empty())
+        continue;
+      if (held.others.empty())
+        frames[reader].push_back(was_ordered && rows.size() == numbers.rows ? numbers
+                                                                            : pack_rows(numbers, rows));
+      else
+        frames[reader].push_back(pack(was_ordered ? others.slice(first, rows.size()) : gather(others, rows)));
     }
   }
 

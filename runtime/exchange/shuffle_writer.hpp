@@ -1,7 +1,8 @@
 #pragma once
 
-#include "runtime/memory/buffer.hpp"
+#include "runtime/frames/packed_column.hpp"
 #include "runtime/operators/operator.hpp"
+#include "runtime/sorting/bucket_order.hpp"
 
 namespace volley {
 
@@ -22,6 +23,12 @@ public:
   void flush();
 
 private:
+  /// Numbers are narrowed while they are in the cache, and are moved in that form.
+  struct held_column {
+    std::vector<packed_column> numbers;
+    std::vector<column> others;
+  };
+
   uint32_t first_bucket_of(uint32_t reader) const;
 
   uint32_t bucket_count_;
@@ -29,10 +36,10 @@ private:
   size_t most_held_rows_;
   size_t most_held_bytes_;
   frame_queue& output_;
-  std::vector<batch> held_;
+  std::vector<held_column> held_;
   size_t held_bytes_ = 0;
   buffer<uint16_t> buckets_;
-  buffer<uint32_t> order_;
+  bucket_order order_;
 };
 
 } // namespace volley

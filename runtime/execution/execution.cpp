@@ -22,11 +22,11 @@ namespace {
       .hint("Run the same version of Volley on every node.");
 }
 
-source_factory prepare_source(stage_context& stage, std::vector<scanned_join_key> join_keys) {
+source_factory prepare_source(stage_context& stage, scan_hints hints) {
   const auto source = stage.plan().getSource();
   switch (source.which()) {
   case schema::Source::TABLE:
-    return prepare_table_scan(stage, source.getTable(), std::move(join_keys));
+    return prepare_table_scan(stage, source.getTable(), std::move(hints));
   case schema::Source::EXTERNAL:
     return prepare_external_scan(stage, source.getExternal());
   case schema::Source::VALUES:
@@ -48,7 +48,7 @@ source_factory prepare_source(stage_context& stage, std::vector<scanned_join_key
   }
 }
 
-step_factory prepare_step(stage_context& stage, uint32_t number, std::vector<scanned_join_key>& join_keys) {
+step_factory prepare_step(stage_context& stage, uint32_t number, scan_hints& hints) {
   const auto step = stage.plan().getSteps()[number];
   switch (step.which()) {
   case schema::Step::FILTER:
@@ -58,7 +58,7 @@ step_factory prepare_step(stage_context& stage, uint32_t number, std::vector<sca
   case schema::Step::EXPLODE:
     return prepare_explode(step.getExplode());
   case schema::Step::PROBE:
-    return prepare_probe(stage, number, join_keys);
+    return prepare_probe(stage, number, hints);
   case schema::Step::LIMIT:
     return prepare_limit(step.getLimit());
   case schema::Step::CONTENDERS:
@@ -70,7 +70,7 @@ step_factory prepare_step(stage_context& stage, uint32_t number, std::vector<sca
   }
 }
 
-sink_factory prepare_sink(stage_context& stage) {
+sink_factory prepare_sink(stage_context& stage, scan_hints& hints) {
   const auto output = stage.plan().getOutput();
   switch (output.which()) {
   case schema::Output::SPREAD:
@@ -82,7 +82,7 @@ sink_factory prepare_sink(stage_context& stage) {
   case schema::Output::AGGREGATE:
     return prepare_partial_aggregation(stage, output.getAggregate());
   case schema::Output::SORT:
-    return prepare_sort(stage, output.getSort());
+    return prepare_sort(stage, output.getSort(), hints);
   case schema::Output::RESULT:
     return prepare_result(stage, output.getResult());
   case schema::Output::FILES:
@@ -116,11 +116,11 @@ public:
 private:
   void prepare_operators() {
     operator_factories prepared;
-    std::vector<scanned_join_key> join_keys;
+    scan_hints hints;
     for (uint32_t number = 0; number < context_.plan().getSteps().size(); ++number)
-      prepared.steps.push_back(prepare_step(context_, number, join_keys));
-    prepared.source = prepare_source(context_, std::move(join_keys));
-    prepared.sink = prepare_sink(context_);
+      prepared.steps.push_back(prepare_step(context_, number, hints));
+    prepared.sink = prepare_sink(context_, hints);
+    prepared.source = prepare_source(context_, std::move(hints));
     operators_ = std::move(prepared);
     context_.shared_inputs.clear();
   }

@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/kernels/integers.hpp"
+#include "runtime/kernels/selection.hpp"
 
 #include <array>
 
@@ -35,6 +36,7 @@ void visit_stored(const packed_integers& numbers, const Visitor& visit) {
 
 template <class Stored, class Output>
 void gather_stored(const Stored* stored, row_span rows, uint64_t base, Output* __restrict output) {
+#pragma GCC unroll 8
   for (size_t index = 0; index < rows.size(); ++index)
     output[index] = static_cast<Output>(stored[rows[index]] + base);
 }
@@ -137,7 +139,10 @@ packed_column concatenate_numbers(std::span<const packed_column> parts) {
   std::array<int64_t, batch_rows> wide; // NOLINT(cppcoreguidelines-pro-type-member-init)
   size_t done = 0;
   for (const packed_column& part : parts) {
-    for (size_t first = 0; first < part.rows; first += wide.size()) {
+    const bool is_alike = part.numbers.width() == width && part.numbers.base() == whole.numbers.base();
+    if (is_alike)
+      std::copy_n(part.numbers.data.data(), part.rows * width, data.data() + (done * width));
+    for (size_t first = 0; first < part.rows && !is_alike; first += wide.size()) {
       const std::span<int64_t> piece{wide.data(), std::min(wide.size(), part.rows - first)};
       part.numbers.unpack(first, piece);
       kernels::narrow(piece, whole.numbers.base(), width, data.data() + ((done + first) * width));
@@ -180,8 +185,10 @@ void packed_integers::translate(size_t first, const uint32_t* table, std::span<i
   if (width() == 0)
     std::ranges::fill(output, table[min]);
   visit_stored(*this, [&](const auto* stored) {
-    std::transform(stored + first, stored + first + output.size(), output.begin(),
-                   [shifted = table + min](size_t number) { return shifted[number]; });
+    const uint32_t* const shifted = table + min;
+#pragma GCC unroll 8
+    for (size_t index = 0; index < output.size(); ++index)
+      output[index] = shifted[stored[first + index]];
   });
 }
 
@@ -206,6 +213,16 @@ void packed_column::unpack_into(size_t first, size_t count, column_builder& outp
     numbers.unpack(first, {output.add_numbers(count), count});
   else
     output.add_all(unpack(first, count));
+}
+
+column packed_column::unpack_marked(size_t first, std::span<const uint64_t> bitmap, size_t count) const {
+  constexpr size_t overrun = 8;
+  buffer<int64_t> values{count + overrun};
+  kernels::widen_marked(numbers.data.data() + (first * numbers.width()), numbers.width(), numbers.base(),
+                        bitmap, values.data());
+  values.resize(count);
+  return shape == layout::texts ? column::of_integers(values.share())
+                                : numbers_as_column(*this, std::move(values), {});
 }
 
 column packed_column::gather(row_span picked) const {
@@ -256,10 +273,9 @@ value packed_column::value_at(size_t row) const {
 
 void packed_column::prefetch(size_t first, size_t count) const {
   constexpr size_t line_bytes = 64;
-  constexpr size_t most_bytes = 2048; // From there on, the hardware has seen the pattern.
   const size_t width = numbers.width();
   const char* const start = numbers.data.data() + (first * width);
-  for (size_t offset = 0; offset < std::min(count * width, most_bytes); offset += line_bytes)
+  for (size_t offset = 0; offset < count * width; offset += line_bytes)
     __builtin_prefetch(start + offset, 0, 2);
 }
 

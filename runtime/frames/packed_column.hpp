@@ -40,6 +40,9 @@ struct packed_column {
   column unpack(size_t first, size_t count) const;
   column unpack() const { return unpack(0, rows); }
   void unpack_into(size_t first, size_t count, column_builder& output) const;
+  /// The `count` rows from `first` on whose bit is set, of numbers that have a width and no NULLs. Coded text
+  /// gives its codes as integers.
+  column unpack_marked(size_t first, std::span<const uint64_t> bitmap, size_t count) const;
   column gather(row_span picked) const;
   column gather_or_null(row_span picked) const;
   value value_at(size_t row) const;

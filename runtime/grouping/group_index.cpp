@@ -2,6 +2,7 @@
 
 #include "runtime/hashing/group_table.hpp"
 #include "runtime/kernels/integers.hpp"
+#include "runtime/kernels/selection.hpp"
 
 namespace volley {
 namespace {
@@ -89,6 +90,14 @@ private:
   size_t next_group_ = 0;
 };
 
+bool starts_with_long_runs(std::span<const int64_t> words) {
+  constexpr size_t sampled_rows = 64;
+  size_t changes = 0;
+  for (size_t row = 1; row < sampled_rows && row < words.size(); ++row)
+    changes += words[row] != words[row - 1] ? 1 : 0;
+  return words.size() >= sampled_rows && changes <= 2;
+}
+
 class hash_index final : public group_index {
 public:
   hash_index(size_t word_count, size_t text_count) : table_{word_count, text_count} {}
@@ -102,7 +111,22 @@ public:
     next_group_ = 0;
   }
 
-  buffer<uint32_t> find_or_add(std::span<const column> keys) override { return table_.find_or_add(keys); }
+  buffer<uint32_t> find_or_add(std::span<const column> keys) override {
+    if (keys.size() > 1 || !starts_with_long_runs(keys.front().integers()))
+      return table_.find_or_add(keys);
+    // Rows in time order give each time bucket a run, which is looked up once.
+    const auto words = keys.front().integers();
+    buffer<uint32_t> groups{words.size()};
+    groups[0] = 1;
+    std::transform(words.begin() + 1, words.end(), words.begin(), groups.begin() + 1, std::not_equal_to{});
+    const buffer<uint32_t> starts = nonzero_positions(groups.span());
+    const column first_keys = gather(keys.front(), starts.span());
+    const buffer<uint32_t> found = table_.find_or_add({&first_keys, 1});
+    for (size_t run = 0; run < starts.size(); ++run)
+      std::fill(&groups[starts[run]], run + 1 < starts.size() ? &groups[starts[run + 1]] : groups.end(),
+                found[run]);
+    return groups;
+  }
 
   std::optional<group_chunk> take_groups() override {
     if (next_group_ == table_.size())

@@ -23,8 +23,7 @@ column null_flags_as_integers(const column& values) {
 
 null_flags flags_where_equal(std::span<const int64_t> values, int64_t wanted) {
   buffer<uint8_t> flags{values.size()};
-  std::ranges::transform(values, flags.begin(), [wanted](int64_t each) { return each == wanted ? 1 : 0; });
-  return std::ranges::find(flags, 1) == flags.end() ? null_flags{} : flags.share();
+  return kernels::flag_equal(values, wanted, flags.data()) ? flags.share() : null_flags{};
 }
 
 } // namespace
@@ -39,11 +38,19 @@ key_packing::key_packing(std::span<const grouping_key> keys) {
   place_fields();
   if (text_count_ > 0)
     ++word_count_;
-  if (fields_.empty() || word_count_ > 1)
+  if (fields_.empty())
     return;
   const bit_field& top = fields_[placement_order_.back()];
-  if (top.shift + top.bits() <= most_domain_bits)
+  if (word_count_ == 1 && top.shift + top.bits() <= most_domain_bits)
     domain_ = (top.greatest + 1) << top.shift;
+  // A number that shares its word with nothing and indexes nothing is its own word.
+  for (const packed_key& key : keys_) {
+    const auto shares_word = [&](const bit_field& other) { return other.word == fields_[*key.number].word; };
+    if (key.number && !key.nullable && !domain_ && std::ranges::count_if(fields_, shares_word) == 1) {
+      fields_[*key.number].greatest = UINT64_MAX;
+      field_bases_[*key.number] = 0;
+    }
+  }
 }
 
 void key_packing::add_key(const grouping_key& key) {

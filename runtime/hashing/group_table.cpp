@@ -2,14 +2,17 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/hashing/hash.hpp"
+#include "runtime/kernels/integers.hpp"
+#include "runtime/kernels/selection.hpp"
 
-#include <array>
 #include <bit>
 
 namespace volley {
 namespace {
 
-constexpr size_t cached_slots = size_t{1} << 17U;
+constexpr size_t cached_slots = size_t{1} << 16U;
+/// Above every group's number, so that taking the lesser of two numbers fills an empty slot.
+constexpr uint32_t empty_slot = UINT32_MAX;
 
 size_t slots_for(size_t groups) {
   // Sparse while that is cheap; beyond the cache, misses cost more than collisions.
@@ -21,16 +24,30 @@ std::string_view text_or_empty(const column& texts, size_t row) {
   return texts.is_null(row) ? std::string_view{} : texts.text(row);
 }
 
+/// Stands in for the list 0, 1, 2...
+struct all_rows {
+  size_t count;
+
+  size_t size() const { return count; }
+  uint32_t operator[](size_t index) const { return index; }
+};
+
 } // namespace
 
-group_table::group_table(size_t word_count, size_t text_count) : word_count_{word_count} {
+struct group_table::search {
+  std::span<const column> keys;
+  buffer<uint64_t> hashes;
+  buffer<uint32_t> groups;
+};
+
+group_table::group_table(size_t word_count, size_t text_count) : words_(word_count) {
   for (size_t text = 0; text < text_count; ++text)
     texts_.emplace_back(type_kind::text);
   reset(0);
 }
 
 size_t group_table::size_bytes() const {
-  size_t total = slots_.span().size_bytes() + words_.span().size_bytes();
+  size_t total = slots_.span().size_bytes() + (size_ * words_.size() * sizeof(int64_t));
   for (const column_builder& texts : texts_)
     total += texts.size_bytes();
   return total;
@@ -38,111 +55,132 @@ size_t group_table::size_bytes() const {
 
 void group_table::reset(size_t expected_groups) {
   size_ = 0;
+  adds_many_ = true;
   slots_.clear();
-  slots_.resize(slots_for(expected_groups), 0);
+  slots_.resize(slots_for(expected_groups), empty_slot);
+  for (buffer<int64_t>& words : words_) {
+    words.clear();
+    words.reserve(expected_groups + (expected_groups / 8));
+  }
   for (column_builder& texts : texts_)
     texts.finish();
 }
 
 buffer<uint32_t> group_table::find_or_add(std::span<const column> keys) {
-  const size_t rows = keys.front().size();
-  make_room(size_ + rows);
-  const buffer<uint64_t> hashes = hash_rows(keys.first(word_count_), rows);
-  buffer<uint32_t> groups{rows};
-  const std::span<uint32_t> output{groups.data(), rows};
-  if (!texts_.empty())
-    look_up<0, true>(keys, hashes.data(), output);
-  else if (word_count_ == 1)
-    look_up<1, false>(keys, hashes.data(), output);
-  else if (word_count_ == 2)
-    look_up<2, false>(keys, hashes.data(), output);
+  const all_rows all{keys.front().size()};
+  const size_t size_before = size_;
+  make_room(size_ + all.size());
+  search rows{keys, hash_rows(keys.first(words_.size()), all.size()), buffer<uint32_t>{all.size()}};
+
+  size_t distance = 0;
+  if (adds_many_ || size_ == 0)
+    claim_slots(rows, all, distance++);
   else
-    look_up<0, false>(keys, hashes.data(), output);
-  return groups;
-}
-
-/// A `WordCount` of 0 stands for any.
-template <size_t WordCount, bool HasTexts>
-void group_table::look_up(std::span<const column> keys, const uint64_t* hashes, std::span<uint32_t> groups) {
-  constexpr size_t prefetch_distance = 16;
-  const size_t word_count = WordCount == 0 ? word_count_ : WordCount;
-  const std::span<const column> texts = keys.subspan(word_count);
-  std::vector<const int64_t*> inputs;
-  for (const column& key : keys.first(word_count))
-    inputs.push_back(key.integers().data());
-  uint32_t* const slots = slots_.data();
-  int64_t* const words = words_.data();
-  const size_t mask = slots_.size() - 1;
-  const size_t prefetched_rows =
-      slots_.size() > cached_slots ? groups.size() - std::min(groups.size(), prefetch_distance) : 0;
-  auto count = static_cast<uint32_t>(size_);
-
-  for (size_t row = 0; row < groups.size(); ++row) {
-    if (row < prefetched_rows)
-      __builtin_prefetch(slots + (hashes[row + prefetch_distance] & mask));
-    // An empty slot leads to the first entry, so with the key there, it ends the search like a match.
-    int64_t* const next_entry = words + ((size_t{count} + 1) * word_count);
-    for (size_t word = 0; word < word_count; ++word)
-      words[word] = next_entry[word] = inputs[word][row];
-    const auto differs = [&](uint32_t entry) {
-      uint64_t difference = 0;
-      for (size_t word = 0; word < word_count; ++word)
-        difference |= words[(entry * word_count) + word] ^ words[word];
-      return difference != 0 || (HasTexts && entry != 0 && !texts_match(texts, row, entry - 1));
-    };
-    size_t slot = hashes[row] & mask;
-    while (differs(slots[slot])) [[unlikely]]
-      slot = (slot + 1) & mask;
-
-    const uint32_t is_new = slots[slot] == 0 ? 1 : 0;
-    count += is_new;
-    slots[slot] |= count & (0 - is_new);
-    groups[row] = slots[slot] - 1;
-    if (HasTexts && is_new != 0)
-      for (size_t text = 0; text < texts.size(); ++text)
-        texts_[text].add_text(text_or_empty(texts[text], row));
+    guess_groups(rows);
+  buffer<uint32_t> unsettled = find_mismatches(rows, all);
+  while (!unsettled.empty()) {
+    claim_slots(rows, unsettled.span(), distance++);
+    buffer<uint32_t> again = find_mismatches(rows, unsettled.span());
+    for (uint32_t& index : again)
+      index = unsettled[index];
+    unsettled = std::move(again);
   }
-  size_ = count;
+  adds_many_ = (size_ - size_before) * 6 > all.size();
+  return std::move(rows.groups);
 }
 
-bool group_table::texts_match(std::span<const column> texts, size_t row, uint32_t group) const {
-  for (size_t text = 0; text < texts.size(); ++text)
-    if (text_or_empty(texts[text], row) != texts_[text].text(group))
-      return false;
-  return true;
+/// Only reads, which is quicker when most keys are known. An empty slot gives a group that will not match.
+void group_table::guess_groups(search& rows) const {
+  const uint32_t* const slots = slots_.data();
+  const uint64_t* const hashes = rows.hashes.data();
+  uint32_t* const groups = rows.groups.data();
+  const size_t mask = slots_.size() - 1;
+  const auto last_group = static_cast<uint32_t>(size_ - 1);
+#pragma GCC unroll 4
+  for (size_t row = 0, count = rows.groups.size(); row < count; ++row)
+    groups[row] = std::min(slots[hashes[row] & mask], last_group);
+}
+
+template <class Rows>
+void group_table::claim_slots(search& rows, const Rows& chosen, size_t distance) {
+  buffer<uint32_t> new_rows{chosen.size()};
+  uint32_t* const slots = slots_.data();
+  const uint64_t* const hashes = rows.hashes.data();
+  uint32_t* const groups = rows.groups.data();
+  uint32_t* const row_of_new = new_rows.data();
+  const size_t mask = slots_.size() - 1;
+  const size_t first_new = size_;
+  size_t next_group = size_;
+#pragma GCC unroll 2
+  for (size_t index = 0, count = chosen.size(); index < count; ++index) {
+    const uint32_t row = chosen[index];
+    uint32_t& slot = slots[(hashes[row] + distance) & mask];
+    const uint32_t held = slot;
+    groups[row] = slot = std::min(held, static_cast<uint32_t>(next_group));
+    row_of_new[next_group - first_new] = row;
+    next_group += held == empty_slot ? 1 : 0;
+  }
+  add_keys(rows.keys, new_rows.span().first(next_group - first_new));
+}
+
+void group_table::add_keys(std::span<const column> keys, row_span rows) {
+  for (size_t word = 0; word < words_.size(); ++word)
+    std::ranges::transform(rows, words_[word].extend(rows.size()),
+                           [values = keys[word].integers().data()](uint32_t row) { return values[row]; });
+  for (size_t text = 0; text < texts_.size(); ++text)
+    for (const uint32_t row : rows)
+      texts_[text].add_text(text_or_empty(keys[words_.size() + text], row));
+  size_ += rows.size();
+}
+
+/// The positions among `chosen` of the rows whose key is not their group's.
+template <class Rows>
+buffer<uint32_t> group_table::find_mismatches(const search& rows, const Rows& chosen) const {
+  const size_t count = chosen.size();
+  const uint32_t* const groups = rows.groups.data();
+  buffer<uint32_t> flags{count, 0};
+  uint32_t* const differs = flags.data();
+  for (size_t word = 0; word < words_.size(); ++word) {
+    const int64_t* const held = words_[word].data();
+    const int64_t* const wanted = rows.keys[word].integers().data();
+#pragma GCC unroll 4
+    for (size_t index = 0; index < count; ++index)
+      differs[index] += held[groups[chosen[index]]] != wanted[chosen[index]] ? 1 : 0;
+  }
+  for (size_t text = 0; text < texts_.size(); ++text) {
+    const column& wanted = rows.keys[words_.size() + text];
+    for (size_t index = 0; index < count; ++index)
+      if (differs[index] == 0 &&
+          texts_[text].text(groups[chosen[index]]) != text_or_empty(wanted, chosen[index]))
+        differs[index] = 1;
+  }
+  return nonzero_positions(flags.span());
 }
 
 void group_table::make_room(size_t groups) {
-  VOLLEY_ASSERT(groups < UINT32_MAX);
-  words_.resize((groups + 2) * word_count_);
+  VOLLEY_ASSERT(groups < empty_slot);
   // The rows to come are seldom all new, so they only have to fit.
   if (slots_for(size_) <= slots_.size() && groups * 4 <= slots_.size() * 3)
     return;
   slots_.clear();
-  slots_.resize(slots_for(groups), 0);
+  slots_.resize(slots_for(groups), empty_slot);
   const size_t mask = slots_.size() - 1;
-  const buffer<uint64_t> hashes = hash_rows(word_columns(), size_);
+  buffer<uint64_t> hashes{size_};
+  for (const buffer<int64_t>& words : words_)
+    kernels::mix_hashes(words.span(), &words == words_.data(), hashes.data());
   for (uint32_t group = 0; group < size_; ++group) {
     size_t slot = hashes[group] & mask;
-    while (slots_[slot] != 0)
+    while (slots_[slot] != empty_slot)
       slot = (slot + 1) & mask;
-    slots_[slot] = group + 1;
+    slots_[slot] = group;
   }
-}
-
-std::vector<column> group_table::word_columns() const {
-  std::vector<column> columns;
-  for (size_t word = 0; word < word_count_; ++word) {
-    buffer<int64_t> values{size_};
-    for (size_t group = 0; group < size_; ++group)
-      values[group] = words_[((group + 1) * word_count_) + word];
-    columns.push_back(column::of_integers(values.share()));
-  }
-  return columns;
 }
 
 std::vector<column> group_table::take_keys() {
-  std::vector<column> keys = word_columns();
+  std::vector<column> keys;
+  keys.reserve(words_.size() + texts_.size());
+  for (buffer<int64_t>& words : words_)
+    keys.push_back(column::of_integers(words.share()));
   for (column_builder& texts : texts_)
     keys.push_back(texts.finish());
   return keys;

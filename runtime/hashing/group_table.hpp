@@ -4,13 +4,14 @@
 
 namespace volley {
 
-/// Numbers distinct keys 0, 1, 2... in order of first appearance. A key is some integers, none of them NULL,
-/// and then some texts, where NULL counts as empty. Texts are compared only when all the integers agree, so
-/// one of those should be their hash.
+/// Numbers distinct keys 0, 1, 2... A key is some integers, none of them NULL, and then some texts, where
+/// NULL counts as empty. Texts are compared only when all the integers agree, so one of those should be their
+/// hash.
 ///
-/// The table is meant to fit in the processor's cache: callers partition large inputs first. Slots hold only
-/// a group's number and are kept sparse, so that nearly every lookup ends at its first slot, without a branch
-/// on whether the key is new.
+/// The table is meant to fit in the processor's cache: callers partition large inputs first. A batch is
+/// looked up in rounds of short loops without branches: each row takes the group in its slot or starts one
+/// there, the keys are compared column by column, and the few rows that met another key go on to the next
+/// slot.
 class group_table {
 public:
   group_table(size_t word_count, size_t text_count);
@@ -28,16 +29,20 @@ public:
   std::vector<column> take_keys();
 
 private:
-  template <size_t WordCount, bool HasTexts>
-  void look_up(std::span<const column> keys, const uint64_t* hashes, std::span<uint32_t> groups);
-  bool texts_match(std::span<const column> texts, size_t row, uint32_t group) const;
-  void make_room(size_t groups);
-  std::vector<column> word_columns() const;
+  struct search;
 
-  size_t word_count_;
+  void guess_groups(search& rows) const;
+  template <class Rows>
+  void claim_slots(search& rows, const Rows& chosen, size_t distance);
+  void add_keys(std::span<const column> keys, row_span rows);
+  template <class Rows>
+  buffer<uint32_t> find_mismatches(const search& rows, const Rows& chosen) const;
+  void make_room(size_t groups);
+
   size_t size_ = 0;
-  buffer<uint32_t> slots_; ///< A group's number plus one, or 0.
-  buffer<int64_t> words_;  ///< Group after group, behind a first entry that stands for every empty slot.
+  bool adds_many_ = true;  ///< Whether many keys of the last batch were new.
+  buffer<uint32_t> slots_; ///< Sparse, so that nearly every search ends at its first slot.
+  std::vector<buffer<int64_t>> words_;
   std::vector<column_builder> texts_;
 };
 

@@ -6,35 +6,12 @@
 namespace volley {
 namespace {
 
-/// The position before a step of a column that it passes on unchanged, row for row.
-std::optional<uint32_t> position_before(schema::Step::Reader step, uint32_t position) {
-  const auto passed_on = [position](capnp::List<uint32_t>::Reader output) {
-    return position < output.size() ? std::optional{output[position]} : std::nullopt;
-  };
-  switch (step.which()) {
-  case schema::Step::FILTER:
-    return position;
-  case schema::Step::PROJECT: {
-    const auto output = step.getProject()[position];
-    return output.isColumn() ? std::optional{output.getColumn()} : std::nullopt;
-  }
-  case schema::Step::EXPLODE:
-    return passed_on(step.getExplode().getOutput());
-  case schema::Step::PROBE:
-    return passed_on(step.getProbe().getJoin().getProbeOutput());
-  case schema::Step::DECODE:
-    return step.getDecode().getColumn() == position ? std::nullopt : std::optional{position};
-  default:
-    return std::nullopt;
-  }
-}
-
 /// The scanned column that is a probe's key, if the scan has many more rows than the build side.
 std::optional<uint32_t> column_worth_filtering(schema::Stage::Reader stage, uint32_t step,
                                                const join_plan& plan, size_t build_rows) {
   constexpr size_t least_rows_per_key = 4;
   const bool drops_rows = plan.kind == schema::JoinKind::INNER || plan.kind == schema::JoinKind::SEMI;
-  if (!stage.getSource().isTable() || !drops_rows || !plan.has_number_key ||
+  if (!stage.getSource().isTable() || !drops_rows || plan.probe.keys.empty() || !plan.is_number_key(0) ||
       plan.probe.types[plan.probe.keys.front()].physical_layout() != layout::integers)
     return std::nullopt;
   size_t scanned_rows = 0;
@@ -42,10 +19,7 @@ std::optional<uint32_t> column_worth_filtering(schema::Stage::Reader stage, uint
     scanned_rows += segment.getRows();
   if (scanned_rows < build_rows * least_rows_per_key)
     return std::nullopt;
-  std::optional<uint32_t> position = plan.probe.keys.front();
-  while (position && step > 0)
-    position = position_before(stage.getSteps()[--step], *position);
-  return position;
+  return find_scanned_column(stage, step, plan.probe.keys.front());
 }
 
 struct broadcast_join {
@@ -124,7 +98,7 @@ private:
 
 } // namespace
 
-step_factory prepare_probe(stage_context& stage, uint32_t step, std::vector<scanned_join_key>& join_keys) {
+step_factory prepare_probe(stage_context& stage, uint32_t step, scan_hints& hints) {
   const auto probe = stage.plan().getSteps()[step].getProbe();
   const std::shared_ptr<broadcast_join> join{new broadcast_join{.plan = join_plan{probe.getJoin()}}};
   std::vector<build_part> parts;
@@ -137,7 +111,7 @@ step_factory prepare_probe(stage_context& stage, uint32_t step, std::vector<scan
   if (const std::optional<uint32_t> scanned =
           column_worth_filtering(stage.plan(), step, join->plan, build_rows)) {
     filter = std::make_shared<key_filter>();
-    join_keys.push_back({*scanned, filter});
+    hints.join_keys.push_back({*scanned, filter});
   }
   join->table.emplace(join->plan, std::move(parts), false, std::move(filter))
       .add_build_tasks(stage.preparation);

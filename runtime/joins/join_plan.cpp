@@ -36,10 +36,11 @@ join_plan::join_plan(schema::Join::Reader plan)
   nulls_match.resize(probe.keys.size());
   if (plan.hasResidual())
     residual = read_expression(plan.getResidual());
-  if (build.keys.size() == 1 && !nulls_match.front()) {
-    const layout shape = build.types[build.keys.front()].physical_layout();
-    has_number_key = shape == layout::integers || shape == layout::reals;
-  }
+}
+
+bool join_plan::is_number_key(size_t number) const {
+  const layout shape = build.types[build.keys[number]].physical_layout();
+  return !nulls_match[number] && (shape == layout::integers || shape == layout::reals);
 }
 
 bool join_plan::tests_existence() const {

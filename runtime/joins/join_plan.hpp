@@ -26,6 +26,8 @@ struct join_plan {
   bool tests_existence() const;
   bool keeps_unmatched_probe_rows() const;
   bool keeps_unmatched_build_rows() const;
+  /// Whether a key is a single number that NULL never matches.
+  bool is_number_key(size_t number) const;
   /// The build columns that are read after the table has been built.
   std::vector<uint32_t> stored_build_columns() const;
 
@@ -34,8 +36,6 @@ struct join_plan {
   join_side build;
   std::vector<bool> nulls_match;
   std::optional<expression> residual;
-  /// Whether the key is one number, which the index holds itself. Otherwise it holds hashes.
-  bool has_number_key = false;
 };
 
 } // namespace volley

@@ -5,13 +5,6 @@
 namespace volley {
 namespace {
 
-buffer<uint32_t> nonzero_positions(std::span<const uint32_t> values) {
-  constexpr size_t overrun = 16;
-  buffer<uint32_t> positions{values.size() + overrun};
-  positions.resize(kernels::list_nonzero(values, positions.data()));
-  return positions;
-}
-
 /// `rows` must ascend. If they are all the rows, once each, nothing is copied.
 batch select_rows(const batch& source, row_span rows, bool may_repeat) {
   return rows.size() == source.rows && !may_repeat ? source : gather(source, rows);
@@ -74,7 +67,8 @@ void join_prober::push(batch rows) {
     matched_.swap(links_);
     return;
   }
-  if (plan_.tests_existence())
+  next_candidate_ = 0;
+  if (plan_.tests_existence() || table_->index().has_lists())
     undecided_ = nonzero_positions(links_.span());
   if (plan_.tests_existence() || plan_.keeps_unmatched_probe_rows())
     matched_.resize(rows_.rows, 0);
@@ -88,8 +82,8 @@ std::optional<batch> join_prober::pull() {
 
 batch join_prober::join_next_rows() {
   const uint32_t first_row = next_row_;
-  const bool may_repeat = table_->has_repeated_codes();
-  row_pairs pairs = may_repeat ? walk_chains() : take_heads();
+  const bool may_repeat = table_->index().has_lists();
+  row_pairs pairs = may_repeat ? walk_lists() : take_heads();
   drop_false_pairs(pairs);
   if (plan_.keeps_unmatched_build_rows())
     for (const uint32_t row : pairs.build)
@@ -116,22 +110,28 @@ join_prober::row_pairs join_prober::take_heads() {
   return pairs;
 }
 
-join_prober::row_pairs join_prober::walk_chains() {
+join_prober::row_pairs join_prober::walk_lists() {
+  constexpr size_t prefetch_distance = 16;
+  const join_index& index = table_->index();
   row_pairs pairs{buffer<uint32_t>{batch_rows}, buffer<uint32_t>{batch_rows}};
+  uint32_t* const probe_rows = pairs.probe.data();
+  uint32_t* const build_rows = pairs.build.data();
   size_t count = 0;
-  uint32_t row = next_row_;
-  for (; row < rows_.rows; ++row) {
+  for (; next_candidate_ < undecided_.size(); ++next_candidate_) {
+    if (next_candidate_ + prefetch_distance < undecided_.size())
+      index.prefetch(links_[undecided_[next_candidate_ + prefetch_distance]]);
+    const uint32_t row = undecided_[next_candidate_];
     uint32_t link = links_[row];
-    for (; link != 0 && count < batch_rows; link = table_->next_link(link)) {
-      pairs.probe[count] = row;
-      pairs.build[count++] = link - 1;
+    for (; link != 0 && count < batch_rows; ++count) {
+      probe_rows[count] = row;
+      build_rows[count] = index.take_row(link);
     }
     if (link != 0) {
       links_[row] = link;
       break;
     }
   }
-  next_row_ = row;
+  next_row_ = next_candidate_ < undecided_.size() ? undecided_[next_candidate_] : rows_.rows;
   pairs.probe.resize(count);
   pairs.build.resize(count);
   return pairs;
@@ -207,8 +207,7 @@ void join_prober::test_some_candidates() {
   for (const uint32_t row : undecided_) {
     for (size_t offered = 0; offered < share && links_[row] != 0; ++offered) {
       pairs.probe.push_back(row);
-      pairs.build.push_back(links_[row] - 1);
-      links_[row] = table_->has_repeated_codes() ? table_->next_link(links_[row]) : 0;
+      pairs.build.push_back(table_->index().take_row(links_[row]));
     }
   }
   drop_false_pairs(pairs);

@@ -34,7 +34,7 @@ private:
 
   batch join_next_rows();
   row_pairs take_heads();
-  row_pairs walk_chains();
+  row_pairs walk_lists();
   void drop_false_pairs(row_pairs& pairs);
   void drop_unequal_keys(row_pairs& pairs, size_t number) const;
   row_pairs add_unmatched_probe_rows(const row_pairs& pairs, uint32_t first_row);
@@ -56,7 +56,8 @@ private:
   std::vector<column> keys_;
   buffer<uint32_t> links_;     ///< Each probe row's next candidate.
   buffer<uint32_t> matched_;   ///< Whether each probe row has matched.
-  buffer<uint32_t> undecided_; ///< In an existence test, the probe rows with candidates left.
+  buffer<uint32_t> undecided_; ///< The probe rows with candidates left.
+  size_t next_candidate_ = 0;  ///< Among those.
   uint32_t next_row_ = 0;
 };
 

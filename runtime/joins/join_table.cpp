@@ -4,6 +4,23 @@
 #include "runtime/hashing/hash.hpp"
 
 namespace volley {
+namespace {
+
+/// This wraps to 0 if the range spans all 64 bits, which leaves no code to stand for "none".
+uint64_t size_of(kernels::extremes range) {
+  return static_cast<uint64_t>(range.max) - static_cast<uint64_t>(range.min) + 1;
+}
+
+/// From 1 on, and 0 for NULL and outside the range.
+buffer<uint64_t> positions_in(kernels::extremes range, const column& key) {
+  buffer<uint64_t> positions{key.size()};
+  kernels::code_in_range(key.integers(), key.may_have_nulls() ? key.nulls().data() : nullptr,
+                         static_cast<int64_t>(static_cast<uint64_t>(range.min) - 1), size_of(range),
+                         positions.data());
+  return positions;
+}
+
+} // namespace
 
 join_table::join_table(const join_plan& plan, std::vector<build_part> parts, bool sorts,
                        std::shared_ptr<key_filter> filter)
@@ -12,63 +29,71 @@ join_table::join_table(const join_plan& plan, std::vector<build_part> parts, boo
       flat_texts_(plan.build.types.size()) {
   for (const build_part& part : parts_)
     first_rows_.push_back(first_rows_.back() + part.rows);
-  if (rows() >= no_row)
+  if (rows() > join_index::most_rows)
     throw query_error{error_category::invalid_input,
-                      "One table of a join would hold [{}] rows, and the limit is [{}].", rows(), no_row - 1}
+                      "One table of a join would hold [{}] rows, and the limit is [{}].", rows(),
+                      join_index::most_rows}
         .hint("Leave sqlJoinAlgorithm unset, so that the join is partitioned.");
   choose_index();
 }
 
-kernels::extremes join_table::find_key_extremes() const {
-  const uint32_t position = plan_.build.keys.front();
+column join_table::key_of(const build_part& part, size_t number, size_t first, size_t count) const {
+  return plan_.build.key_from(number, part.columns[plan_.build.keys[number]].unpack(first, count));
+}
+
+kernels::extremes join_table::find_key_extremes(size_t number) const {
   kernels::extremes all;
   for (const build_part& part : parts_) {
-    const packed_column& keys = part.columns[position];
+    const packed_column& keys = part.columns[plan_.build.keys[number]];
     const auto [min, max] = keys.shape == layout::integers
                                 ? kernels::extremes{keys.numbers.min, keys.numbers.max}
-                                : kernels::find_extremes(plan_.build.key_from(0, keys.unpack()).integers());
+                                : kernels::find_extremes(key_of(part, number, 0, part.rows).integers());
     all = {std::min(all.min, min), std::max(all.max, max)};
   }
   return rows() == 0 ? kernels::extremes{0, 0} : all;
 }
 
+void join_table::measure_number_keys() {
+  greatest_code_ = 1;
+  for (size_t number = 0; number < plan_.build.keys.size(); ++number) {
+    const bool fits = plan_.is_number_key(number) &&
+                      !__builtin_mul_overflow(greatest_code_,
+                                              size_of(key_extremes_.emplace_back(find_key_extremes(number))),
+                                              &greatest_code_);
+    if (!fits)
+      greatest_code_ = 0;
+  }
+}
+
 void join_table::choose_index() {
   constexpr uint64_t most_slots_per_row = 16;
-  constexpr uint64_t free_slots = 16'384;
-  if (plan_.has_number_key) {
-    key_extremes_ = find_key_extremes();
-    // This wraps to 0 if the keys span all 64 bits, which leaves no code to stand for "none".
-    greatest_code_ = static_cast<uint64_t>(key_extremes_.max) - static_cast<uint64_t>(key_extremes_.min) + 1;
-    if (filter_)
-      filter_->prepare(key_extremes_, rows());
-  }
-  codes_are_keys_ = greatest_code_ != 0 || plan_.build.keys.empty();
-  if (!codes_are_keys_)
+  constexpr uint64_t free_slots = 131'072;
+  measure_number_keys();
+  if (filter_)
+    filter_->prepare(key_extremes_.front(), rows());
+  if (!codes_are_keys())
     for (const uint32_t key : plan_.build.keys)
       if (std::ranges::find(stored_positions_, key) == stored_positions_.end())
         stored_positions_.push_back(key);
 
+  const index_needs needs{rows(), !plan_.tests_existence() || plan_.residual || !codes_are_keys()};
   if (sorts_)
-    index_ = make_sorted_index();
-  else if (plan_.build.keys.empty())
-    index_ = make_direct_index(1);
-  else if (greatest_code_ != 0 && greatest_code_ <= (rows() * most_slots_per_row) + free_slots)
-    index_ = make_direct_index(greatest_code_);
+    index_ = make_sorted_index(rows());
+  else if (codes_are_keys() && greatest_code_ <= (rows() * most_slots_per_row) + free_slots)
+    index_ = make_direct_index(needs, greatest_code_);
   else
-    index_ = make_hashed_index(rows());
-  next_.resize(rows());
+    index_ = make_hashed_index(needs);
 }
 
 void join_table::add_build_tasks(shared_tasks& tasks) {
-  tasks.add_phase(index_->piece_count(), [this](size_t number) { index_->clear_piece(number); });
-  // The columns take longest, so they go first. The parts go backwards, like the rows within each.
-  const size_t count = stored_positions_.size() + parts_.size();
-  tasks.add_phase(count, [this, count](size_t number) {
+  const bool fills_filter = filter_ && filter_->is_filled();
+  tasks.add_phase(stored_positions_.size() + (fills_filter ? 1 : 0), [this](size_t number) {
     if (number < stored_positions_.size())
       store_column(stored_positions_[number]);
     else
-      index_part(count - 1 - number);
+      fill_filter();
   });
+  index_->add_build_tasks(parts_.size(), [this](size_t number) { return code_part(number); }, tasks);
   tasks.add_phase(1, [this](size_t) { parts_.clear(); });
 }
 
@@ -82,32 +107,34 @@ void join_table::store_column(size_t position) {
     flat_texts_[position] = std::make_shared<const column>(stored.unpack());
 }
 
-void join_table::index_part(size_t number) {
+void join_table::fill_filter() {
+  for (const build_part& part : parts_)
+    for (size_t first = 0; first < part.rows; first += batch_rows)
+      filter_->add(key_of(part, 0, first, std::min(batch_rows, part.rows - first)).integers());
+}
+
+coded_rows join_table::code_part(size_t number) const {
   const build_part& part = parts_[number];
-  const size_t piece_rows = sorts_ ? part.rows : batch_rows;
-  for (size_t end = part.rows; end > 0;) {
-    const size_t count = std::min(piece_rows, end);
-    end -= count;
+  coded_rows coded{.first_row = static_cast<uint32_t>(first_rows_[number])};
+  coded.codes.reserve(part.rows);
+  for (size_t first = 0; first < part.rows; first += batch_rows) {
+    const size_t count = std::min(batch_rows, part.rows - first);
     std::vector<column> keys;
-    for (const uint32_t position : plan_.build.keys)
-      keys.push_back(plan_.build.key_from(keys.size(), part.columns[position].unpack(end, count)));
-    const size_t first_row = first_rows_[number] + end;
-    index_->add(codes_of(keys, count).span(), first_row, next_.data());
-    if (!has_repeated_codes_ &&
-        std::ranges::count(next_.span().subspan(first_row, count), 0) < static_cast<ptrdiff_t>(count))
-      has_repeated_codes_ = true;
-    if (filter_ && filter_->is_filled())
-      filter_->add(keys.front().integers());
+    while (keys.size() < plan_.build.keys.size())
+      keys.push_back(key_of(part, keys.size(), first, count));
+    coded.codes.append(codes_of(keys, count).span());
   }
+  return coded;
 }
 
 buffer<uint64_t> join_table::codes_of(std::span<const column> keys, size_t rows) const {
-  if (greatest_code_ != 0) {
-    const column& key = keys.front();
-    buffer<uint64_t> codes{rows};
-    kernels::code_in_range(key.integers(), key.may_have_nulls() ? key.nulls().data() : nullptr,
-                           static_cast<int64_t>(static_cast<uint64_t>(key_extremes_.min) - 1), greatest_code_,
-                           codes.data());
+  if (keys.empty())
+    return {rows, 1};
+  if (codes_are_keys()) {
+    buffer<uint64_t> codes = positions_in(key_extremes_.front(), keys.front());
+    for (size_t number = 1; number < keys.size(); ++number)
+      kernels::combine_codes({codes.data(), rows}, positions_in(key_extremes_[number], keys[number]).data(),
+                             size_of(key_extremes_[number]));
     return codes;
   }
   buffer<uint64_t> codes = hash_rows(keys, rows);

@@ -6,8 +6,6 @@
 #include "runtime/joins/join_plan.hpp"
 #include "runtime/joins/key_filter.hpp"
 
-#include <atomic>
-
 namespace volley {
 
 /// Some of a join's build rows.
@@ -20,7 +18,7 @@ struct build_part {
 /// of partitions may probe it.
 class join_table {
 public:
-  /// `filter`, if given, is filled with the keys too.
+  /// `filter`, if given, is filled with the first key too.
   join_table(const join_plan& plan, std::vector<build_part> parts, bool sorts,
              std::shared_ptr<key_filter> filter = {});
 
@@ -28,13 +26,12 @@ public:
   void add_build_tasks(shared_tasks& tasks);
 
   size_t rows() const { return first_rows_.back(); }
-  bool has_repeated_codes() const { return has_repeated_codes_; }
+  const join_index& index() const { return *index_; }
   /// Whether rows with the same code surely have the same key.
-  bool codes_are_keys() const { return codes_are_keys_; }
+  bool codes_are_keys() const { return greatest_code_ != 0; }
 
   /// For each probe row, a link to its first candidate; see `join_index`.
   buffer<uint32_t> find(std::span<const column> keys, size_t rows) const;
-  uint32_t next_link(uint32_t link) const { return next_[link - 1]; }
 
   /// Of one of `stored_build_columns`. A row may be `no_row` only if `may_miss`.
   column gather_column(size_t position, row_span rows, bool may_miss) const;
@@ -44,8 +41,11 @@ public:
 private:
   void choose_index();
   void store_column(size_t position);
-  void index_part(size_t number);
-  kernels::extremes find_key_extremes() const;
+  void measure_number_keys();
+  kernels::extremes find_key_extremes(size_t number) const;
+  coded_rows code_part(size_t number) const;
+  column key_of(const build_part& part, size_t number, size_t first, size_t count) const;
+  void fill_filter();
   buffer<uint64_t> codes_of(std::span<const column> keys, size_t rows) const;
 
   const join_plan& plan_;
@@ -56,12 +56,10 @@ private:
   std::vector<uint32_t> stored_positions_;
   std::vector<packed_column> columns_;
   std::vector<std::shared_ptr<const column>> flat_texts_; ///< Of columns that hold uncoded text.
-  kernels::extremes key_extremes_;
+  /// If the keys are numbers whose ranges fit in one word together, a code is their position in those ranges.
+  std::vector<kernels::extremes> key_extremes_;
   uint64_t greatest_code_ = 0;
-  bool codes_are_keys_ = false;
   std::unique_ptr<join_index> index_;
-  buffer<uint32_t> next_;
-  std::atomic<bool> has_repeated_codes_ = false;
 };
 
 } // namespace volley

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/kernels/integers.hpp"
-#include "runtime/memory/buffer.hpp"
+#include "runtime/kernels/selection.hpp"
 
 namespace volley {
 
@@ -13,7 +13,7 @@ public:
   void prepare(kernels::extremes keys, size_t key_count);
   bool is_filled() const { return !bits_.empty(); }
 
-  /// Threads may add at once. Each key must lie within the extremes.
+  /// Each key must lie within the extremes.
   void add(std::span<const int64_t> keys);
 
   /// The positions of the keys that may have been added.

@@ -1,7 +1,7 @@
 #include "runtime/kernels/integers.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/integers.cpp"
@@ -12,9 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace volley::kernels::HWY_NAMESPACE { // NOLINT(readability-identifier-naming)
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Most of these are plain loops, which the compiler vectorizes for the instruction set of each pass.
+// These are plain loops, which the compiler vectorizes for the instruction set of each pass.
 
 extremes find_extremes(std::span<const int64_t> values) {
   int64_t least = INT64_MAX;
@@ -82,6 +80,12 @@ void replace_nulls(std::span<const int64_t> values, const uint8_t* nulls, int64_
   }
 }
 
+bool flag_equal(std::span<const int64_t> values, int64_t wanted, uint8_t* HWY_RESTRICT flags) {
+  for (size_t index = 0; index < values.size(); ++index)
+    flags[index] = values[index] == wanted ? 1 : 0;
+  return !values.empty() && std::memchr(flags, 1, values.size()) != nullptr;
+}
+
 void code_in_range(std::span<const int64_t> values, const uint8_t* nulls, int64_t base, uint64_t greatest,
                    uint64_t* HWY_RESTRICT output) {
   for (size_t index = 0; index < values.size(); ++index) {
@@ -91,6 +95,13 @@ void code_in_range(std::span<const int64_t> values, const uint8_t* nulls, int64_
   if (nulls != nullptr)
     for (size_t index = 0; index < values.size(); ++index)
       output[index] &= uint64_t{nulls[index]} - 1;
+}
+
+void combine_codes(std::span<uint64_t> codes, const uint64_t* HWY_RESTRICT more, uint64_t greatest) {
+  for (size_t index = 0; index < codes.size(); ++index) {
+    const uint64_t combined = ((codes[index] - 1) * greatest) + more[index];
+    codes[index] = std::min(codes[index], more[index]) == 0 ? 0 : combined;
+  }
 }
 
 HWY_INLINE uint64_t scramble(uint64_t word) {
@@ -149,58 +160,6 @@ void spread_over_lanes(std::span<uint32_t> numbers, unsigned bits) {
     numbers[index] = (numbers[index] << bits) | (static_cast<uint32_t>(index) & mask);
 }
 
-size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* HWY_RESTRICT positions) {
-  size_t count = 0;
-  for (uint64_t word : bitmap) {
-#if HWY_TARGET <= HWY_AVX3
-    const hn::ScalableTag<uint32_t> lanes;
-    for (uint32_t bit = 0; bit < 64 && word != 0; bit += 16, word >>= 16U) {
-      const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(&word));
-      hn::StoreU(hn::Compress(hn::Iota(lanes, first + bit), chosen), lanes, positions + count);
-      count += hn::CountTrue(lanes, chosen);
-    }
-#else
-    for (; word != 0; word &= word - 1)
-      positions[count++] = first + __builtin_ctzll(word);
-#endif
-    first += 64;
-  }
-  return count;
-}
-
-size_t list_nonzero(std::span<const uint32_t> values, uint32_t* HWY_RESTRICT positions) {
-  const hn::ScalableTag<uint32_t> lanes;
-  size_t count = 0;
-  uint32_t index = 0;
-  for (; index + hn::Lanes(lanes) <= values.size(); index += hn::Lanes(lanes)) {
-    const auto chosen = hn::Not(hn::Eq(hn::LoadU(lanes, values.data() + index), hn::Zero(lanes)));
-    hn::StoreU(hn::Compress(hn::Iota(lanes, index), chosen), lanes, positions + count);
-    count += hn::CountTrue(lanes, chosen);
-  }
-  for (; index < values.size(); ++index)
-    if (values[index] != 0)
-      positions[count++] = index;
-  return count;
-}
-
-size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
-                           uint32_t* HWY_RESTRICT positions) {
-  constexpr size_t piece = 256;
-  HWY_ALIGN uint32_t wanted[piece];
-  size_t count = 0;
-  for (size_t first = 0; first < keys.size(); first += piece) {
-    const size_t length = std::min(piece, keys.size() - first);
-    for (size_t index = 0; index < length; ++index)
-      wanted[index] = static_cast<uint32_t>(bits.of(keys[first + index]));
-#pragma GCC unroll 4
-    for (size_t index = 0; index < length; ++index) {
-      positions[count] = first + index;
-      count += (bitmap[wanted[index] / 64] >> (wanted[index] % 64)) & 1U;
-    }
-  }
-  return count;
-}
-
 } // namespace volley::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -213,15 +172,14 @@ HWY_EXPORT(widen_32);
 HWY_EXPORT(narrow);
 HWY_EXPORT(divide_into_reals);
 HWY_EXPORT(replace_nulls);
+HWY_EXPORT(flag_equal);
 HWY_EXPORT(code_in_range);
+HWY_EXPORT(combine_codes);
 HWY_EXPORT(mix_hashes);
 HWY_EXPORT(high_bits);
 HWY_EXPORT(deposit_bits);
 HWY_EXPORT(extract_bits);
 HWY_EXPORT(spread_over_lanes);
-HWY_EXPORT(list_set_bits);
-HWY_EXPORT(list_nonzero);
-HWY_EXPORT(list_keys_in_bitmap);
 
 extremes find_extremes(std::span<const int64_t> values) {
   return HWY_DYNAMIC_DISPATCH(find_extremes)(values);
@@ -252,6 +210,14 @@ void code_in_range(std::span<const int64_t> values, const uint8_t* nulls, int64_
   HWY_DYNAMIC_DISPATCH(code_in_range)(values, nulls, base, greatest, output);
 }
 
+bool flag_equal(std::span<const int64_t> values, int64_t wanted, uint8_t* flags) {
+  return HWY_DYNAMIC_DISPATCH(flag_equal)(values, wanted, flags);
+}
+
+void combine_codes(std::span<uint64_t> codes, const uint64_t* more, uint64_t greatest) {
+  HWY_DYNAMIC_DISPATCH(combine_codes)(codes, more, greatest);
+}
+
 void mix_hashes(std::span<const int64_t> words, bool first, uint64_t* hashes) {
   HWY_DYNAMIC_DISPATCH(mix_hashes)(words, first, hashes);
 }
@@ -272,19 +238,6 @@ void extract_bits(std::span<const int64_t> words, unsigned shift, uint64_t mask,
 
 void spread_over_lanes(std::span<uint32_t> numbers, unsigned bits) {
   HWY_DYNAMIC_DISPATCH(spread_over_lanes)(numbers, bits);
-}
-
-size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(list_set_bits)(bitmap, first, positions);
-}
-
-size_t list_nonzero(std::span<const uint32_t> values, uint32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(list_nonzero)(values, positions);
-}
-
-size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
-                           uint32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(list_keys_in_bitmap)(keys, bits, bitmap, positions);
 }
 
 } // namespace volley::kernels

@@ -3,19 +3,16 @@
 #include "runtime/base/error.hpp"
 #include "runtime/base/file.hpp"
 #include "runtime/memory/page_pool.hpp"
+#include "runtime/memory/small_blocks.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
-#include <new>
 
 namespace volley::memory {
 namespace {
-
-/// Smaller blocks, such as the columns of a batch, come from the general allocator.
-constexpr size_t least_pooled_bytes = size_t{48} << 10U;
 
 size_t physical_bytes() {
   return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
@@ -23,7 +20,6 @@ size_t physical_bytes() {
 
 struct budget {
   std::atomic<size_t> limit_bytes = physical_bytes() / 2;
-  std::atomic<size_t> small_bytes = 0;
   std::atomic<size_t> pooled_bytes = 0;
   page_pool pool{2 * physical_bytes()};
   std::mutex folder_mutex;
@@ -60,7 +56,7 @@ size_t limit_bytes() {
 }
 
 size_t used_bytes() {
-  return the_budget().small_bytes + the_budget().pooled_bytes;
+  return small_blocks::used_bytes() + the_budget().pooled_bytes;
 }
 
 std::string spill_folder() {
@@ -73,18 +69,12 @@ bool is_short(size_t more_bytes) {
 }
 
 void* allocate(size_t& bytes) {
+  if (bytes <= small_blocks::most_bytes)
+    return small_blocks::allocate(bytes);
   budget& node = the_budget();
-  if (bytes < least_pooled_bytes) {
-    bytes = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
-    if (bytes < least_pooled_bytes) {
-      void* const block = ::operator new(bytes + padding_bytes);
-      node.small_bytes.fetch_add(bytes, std::memory_order_relaxed);
-      return block;
-    }
-  }
   bytes = page_pool::block_size(bytes);
   const size_t limit = node.limit_bytes;
-  if (void* const block = node.pool.allocate(bytes, limit - std::min(limit, node.small_bytes.load()))) {
+  if (void* const block = node.pool.allocate(bytes, limit - std::min(limit, small_blocks::used_bytes()))) {
     node.pooled_bytes.fetch_add(bytes, std::memory_order_relaxed);
     return block;
   }
@@ -92,11 +82,9 @@ void* allocate(size_t& bytes) {
 }
 
 void release(void* block, size_t bytes) noexcept {
-  budget& node = the_budget();
-  if (bytes < least_pooled_bytes) {
-    ::operator delete(block);
-    node.small_bytes.fetch_sub(bytes, std::memory_order_relaxed);
-  } else if (node.pool.owns(block)) {
+  if (bytes <= small_blocks::most_bytes) {
+    small_blocks::release(block, bytes);
+  } else if (budget& node = the_budget(); node.pool.owns(block)) {
     node.pool.release(block, bytes);
     node.pooled_bytes.fetch_sub(bytes, std::memory_order_relaxed);
   } else {

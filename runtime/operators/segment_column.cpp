@@ -16,9 +16,24 @@ segment_column::segment_column(const stored_column* stored, data_type type, cons
     cast_.emplace(make_cast(expression::column(0, source), target));
 }
 
+column segment_column::read(block_selection& selection) {
+  if (selection.is_whole())
+    return read(selection.first(), selection.size());
+  const packed_column* const data = stored_ == nullptr ? nullptr : &stored_->data;
+  const bool is_dense = !selection.bitmap().empty() && selection.size() * 4 >= selection.block_rows();
+  if (!is_dense || data == nullptr || data->numbers.width() == 0 || !data->nulls.empty() ||
+      (!data->holds_numbers() && ranks_ == nullptr))
+    return read(selection.rows());
+  const column numbers = data->unpack_marked(selection.first(), selection.bitmap(), selection.size());
+  return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, numbers) : numbers);
+}
+
 column segment_column::read(size_t first, size_t count) {
   if (stored_ == nullptr)
     return nulls(count);
+  // The hardware stops looking ahead at each page, and a narrow column's block is only a page or two.
+  if (stored_->data.numbers.width() < sizeof(int64_t) && first + (2 * count) <= stored_->data.rows)
+    stored_->data.prefetch(first + count, count);
   return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, stored_->data, first, count)
                                    : stored_->data.unpack(first, count));
 }
@@ -43,6 +58,27 @@ column segment_column::convert(column values) {
   if (type_.physical_layout() == layout::lists && values.physical_layout() != layout::lists)
     return as_lists_of_one(values);
   return values;
+}
+
+const packed_column* segment_column::ordered_numbers() const {
+  if (stored_ == nullptr || cast_)
+    return nullptr;
+  const packed_column& data = stored_->type.is_multi_value() ? stored_->data.children.front() : stored_->data;
+  // The bits of reals are ordered as the reals are, as long as none has its sign set.
+  const bool is_ordered = data.shape == layout::integers ||
+                          (data.shape == layout::reals && (data.divisor != 0 || data.numbers.min >= 0)) ||
+                          (data.shape == layout::texts && stored_->type.kind() == type_kind::text);
+  return is_ordered ? &data : nullptr;
+}
+
+value segment_column::value_of(int64_t number) const {
+  const packed_column& data = *ordered_numbers();
+  if (data.shape == layout::integers)
+    return number;
+  if (data.shape == layout::reals)
+    return data.divisor != 0 ? static_cast<double>(number) / data.divisor
+                             : __builtin_bit_cast(double, number);
+  return ranks_ != nullptr ? value{ranks_->rank_of(rank_source_, number)} : data.dictionary->value_at(number);
 }
 
 bool segment_column::has_bounds() const {

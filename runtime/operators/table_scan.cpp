@@ -4,7 +4,8 @@
 #include "runtime/columns/serialization.hpp"
 #include "runtime/expressions/serialization.hpp"
 #include "runtime/joins/key_filter.hpp"
-#include "runtime/operators/segment_column.hpp"
+#include "runtime/operators/stored_filter.hpp"
+#include "runtime/sorting/sort_cutoff.hpp"
 #include "runtime/storage/segment_cache.hpp"
 #include "runtime/storage/table.hpp"
 
@@ -23,13 +24,15 @@ struct scanned_column {
 
 struct scanned_segment {
   scanned_segment(schema::TableScan::ScannedSegment::Reader plan, const segment_share& share)
-      : file{view_of(plan.getFile())}, rows{share.end_row}, visible{read_all(plan.getVisible())},
-        next_row{share.first_row} {}
+      : file{view_of(plan.getFile())}, first_row{share.first_row}, end_row{share.end_row},
+        visible{read_all(plan.getVisible())} {}
 
   std::string_view file;
-  size_t rows; ///< Up to the end of this worker's share.
+  size_t first_row; ///< Of this worker's share.
+  size_t end_row;
   std::vector<time_interval> visible;
-  std::atomic<size_t> next_row;
+  size_t morsels = (end_row - first_row + morsel_rows - 1) / morsel_rows;
+  std::atomic<size_t> claimed_morsels = 0;
 };
 
 /// What the partitions of a scan share.
@@ -38,7 +41,9 @@ struct shared_scan {
   std::vector<scanned_column> columns;
   size_t output_count = 0;
   std::vector<expression> filters;
-  std::vector<scanned_join_key> join_keys;
+  scan_hints hints;
+  /// Rows are stored by time, so when the latest are wanted, the cutoff is soonest found at the end.
+  bool goes_backwards = false;
   std::deque<scanned_segment> segments;
   std::atomic<size_t> next_segment = 0;
 
@@ -47,51 +52,11 @@ struct shared_scan {
     if (const size_t number = next_segment++; number < segments.size())
       return &segments[number];
     const auto unfinished = std::find_if(segments.rbegin(), segments.rend(), [](const scanned_segment& each) {
-      return each.next_row < each.rows;
+      return each.claimed_morsels < each.morsels;
     });
     return unfinished == segments.rend() ? nullptr : &*unfinished;
   }
 };
-
-/// The rows of one block that have passed the filters so far.
-class block_selection {
-public:
-  block_selection(size_t first, size_t count) : first_{first}, count_{count} {}
-
-  size_t size() const { return count_; }
-  bool is_whole() const { return is_whole_; }
-  size_t block() const { return first_ / segment_block_rows; }
-
-  column read(segment_column& source) const {
-    return is_whole_ ? source.read(first_, count_) : source.read(rows_.span());
-  }
-
-  /// `kept` are positions among the rows selected so far.
-  void keep(buffer<uint32_t> kept) {
-    if (kept.size() == count_)
-      return;
-    const auto first = static_cast<uint32_t>(first_);
-    if (is_whole_)
-      std::ranges::for_each(kept, [first](uint32_t& row) { row += first; });
-    else
-      std::ranges::for_each(kept, [rows = rows_.data()](uint32_t& row) { row = rows[row]; });
-    rows_ = std::move(kept);
-    count_ = rows_.size();
-    is_whole_ = false;
-  }
-
-  void append_to(buffer<uint32_t>& rows) const {
-    rows.append(is_whole_ ? consecutive_rows(first_, count_).span() : rows_.span());
-  }
-
-private:
-  size_t first_;
-  size_t count_;
-  bool is_whole_ = true;
-  buffer<uint32_t> rows_;
-};
-
-enum class verdict : uint8_t { no_row, every_row, unknown };
 
 struct scan_filter {
   explicit scan_filter(const expression& condition)
@@ -103,12 +68,13 @@ struct scan_filter {
   /// For the segment at hand.
   verdict outcome = verdict::unknown;
   bool judges_blocks = false;
+  std::optional<stored_filter> in_place;
 };
 
 /// A join's filter costs time too, so it rests while it drops few rows.
 class join_key_test {
 public:
-  explicit join_key_test(const scanned_join_key& key) : key_{key} {}
+  explicit join_key_test(const scan_hints::join_key& key) : key_{key} {}
 
   void apply(block_selection& selection, std::vector<segment_column>& columns) {
     constexpr unsigned resting_blocks = 64;
@@ -119,7 +85,7 @@ public:
       return;
     }
     const size_t tested = selection.size();
-    buffer<uint32_t> kept = key_.filter->select(selection.read(columns[key_.column]).integers());
+    buffer<uint32_t> kept = key_.filter->select(columns[key_.column].read(selection).integers());
     if (kept.size() * 4 > tested * 3)
       blocks_to_rest_ = resting_blocks;
     else
@@ -127,15 +93,26 @@ public:
   }
 
 private:
-  const scanned_join_key& key_;
+  const scan_hints::join_key& key_;
   unsigned blocks_to_rest_ = 0;
 };
+
+/// The condition that a key does not sort after `bound`; nothing if no key does.
+std::optional<expression> up_to(const expression& tested, const order_key& key, const value& bound) {
+  const expression is_null = expression::call(op::is_null, {tested}, type_kind::boolean);
+  if (bound.is_null())
+    return key.nulls_last ? std::nullopt : std::optional{is_null};
+  const expression within =
+      expression::call(key.descending ? op::greater_or_equal : op::less_or_equal,
+                       {tested, expression::literal(bound, tested.type())}, type_kind::boolean);
+  return key.nulls_last ? within : expression::call(op::any_of, {is_null, within}, type_kind::boolean);
+}
 
 class table_source final : public row_source {
 public:
   explicit table_source(shared_scan& scan)
       : scan_{scan}, filters_{scan.filters.begin(), scan.filters.end()},
-        key_tests_{scan.join_keys.begin(), scan.join_keys.end()} {}
+        key_tests_{scan.hints.join_keys.begin(), scan.hints.join_keys.end()} {}
 
   source_output next() override {
     if (next_row_ == end_row_ && !claim_rows())
@@ -146,9 +123,9 @@ public:
       block_selection selection{next_row_, std::min(segment_block_rows, end_row_ - next_row_)};
       next_row_ += selection.size();
       apply_filters(selection);
-      if (selection.is_whole() && rows.empty())
-        return output(selection.size(), [&](segment_column& source) { return selection.read(source); });
-      selection.append_to(rows);
+      if (selection.size() * 4 >= selection.block_rows() && rows.empty())
+        return output(selection.size(), [&](segment_column& source) { return source.read(selection); });
+      rows.append(selection.rows());
     }
     if (rows.empty())
       return {};
@@ -166,23 +143,47 @@ private:
   }
 
   bool claim_rows() {
-    while (true) {
-      if (current_ != nullptr) {
-        next_row_ = std::min(current_->next_row.fetch_add(morsel_rows), current_->rows);
-        end_row_ = std::min(next_row_ + morsel_rows, current_->rows);
-        if (next_row_ < end_row_)
-          return true;
-      }
+    while (current_ == nullptr || !claim_morsel()) {
       current_ = scan_.find_work();
       if (current_ == nullptr)
         return false;
       open_segment();
     }
+    return true;
+  }
+
+  bool claim_morsel() {
+    if (scan_.hints.cutoff)
+      follow_cutoff();
+    const size_t claimed = current_->claimed_morsels++;
+    if (claimed >= current_->morsels)
+      return false;
+    next_row_ = current_->first_row + ((scan_.goes_backwards ? current_->morsels - 1 - claimed : claimed) * morsel_rows);
+    end_row_ = std::min(next_row_ + morsel_rows, current_->end_row);
+    return true;
+  }
+
+  void skip_segment() { current_->claimed_morsels = current_->morsels; }
+
+  void follow_cutoff() {
+    std::optional<value> bound = scan_.hints.cutoff->bound();
+    if (bound == cutoff_bound_)
+      return;
+    cutoff_bound_ = std::move(bound);
+    const scanned_column& key = scan_.columns[scan_.hints.cutoff_column];
+    const bool has_lists = key.type.physical_layout() == layout::lists;
+    const expression tested = expression::column(0, key.ranks != nullptr ? type_kind::bigint : key.type);
+    const auto condition =
+        has_lists ? std::nullopt : up_to(tested, scan_.hints.cutoff->key(), *cutoff_bound_);
+    cutoff_filter_ =
+        condition ? stored_filter::of(*condition, columns_[scan_.hints.cutoff_column]) : std::nullopt;
+    if (cutoff_filter_ && cutoff_filter_->outcome() == verdict::no_row)
+      skip_segment();
   }
 
   void open_segment() {
     segment_ = scan_.cache.open(std::string{current_->file});
-    VOLLEY_ASSERT(segment_->rows() >= current_->rows);
+    VOLLEY_ASSERT(segment_->rows() >= current_->end_row);
     columns_.clear();
     for (const scanned_column& wanted : scan_.columns) {
       const stored_column* const stored = segment_->find_column(wanted.name);
@@ -191,13 +192,18 @@ private:
                             is_ranked ? wanted.rank_source_of_file.at(current_->file) : 0);
     }
     for (scan_filter& filter : filters_) {
-      filter.outcome = judge(filter, std::nullopt);
+      filter.in_place = filter.columns.size() == 1
+                            ? stored_filter::of(filter.tree, columns_[filter.columns.front()])
+                            : std::nullopt;
+      filter.outcome = filter.in_place ? filter.in_place->outcome() : judge(filter, std::nullopt);
       filter.judges_blocks =
-          current_->rows > segment_block_rows &&
+          current_->end_row > segment_block_rows &&
           std::ranges::any_of(filter.columns, [&](column_id id) { return columns_[id].is_clustered(); });
       if (filter.outcome == verdict::no_row)
-        current_->next_row = current_->rows;
+        skip_segment();
     }
+    cutoff_bound_.reset();
+    cutoff_filter_.reset();
   }
 
   verdict judge(const scan_filter& filter, std::optional<size_t> block) const {
@@ -211,9 +217,16 @@ private:
   }
 
   void apply_filters(block_selection& selection) {
-    if (!current_->visible.empty())
+    if (cutoff_filter_)
+      cutoff_filter_->apply(selection);
+    for (const scan_filter& filter : filters_)
+      if (filter.in_place && selection.size() > 0)
+        filter.in_place->apply(selection);
+    if (!current_->visible.empty() && selection.size() > 0)
       drop_hidden_rows(selection);
     for (scan_filter& filter : filters_) {
+      if (filter.in_place)
+        continue;
       const bool judges_block = filter.outcome == verdict::unknown && filter.judges_blocks;
       const verdict outcome = judges_block ? judge(filter, selection.block()) : filter.outcome;
       if (outcome == verdict::no_row || selection.size() == 0)
@@ -223,7 +236,7 @@ private:
       batch rows{std::vector<column>(filter.columns.empty() ? 0 : filter.columns.back() + 1),
                  selection.size()};
       for (const column_id id : filter.columns)
-        rows.columns[id] = selection.read(columns_[id]);
+        rows.columns[id] = columns_[id].read(selection);
       selection.keep(filter.test.select(rows));
     }
     for (join_key_test& test : key_tests_)
@@ -232,7 +245,7 @@ private:
 
   void drop_hidden_rows(block_selection& selection) const {
     segment_column stored_times{segment_->find_column(time_column), type_kind::timestamp, nullptr, 0};
-    const column times = selection.read(stored_times);
+    const column times = stored_times.read(selection);
     buffer<uint32_t> kept;
     for (uint32_t row = 0; row < times.size(); ++row) {
       const auto holds_row = [&](const time_interval& shown) {
@@ -250,6 +263,8 @@ private:
   scanned_segment* current_ = nullptr;
   std::shared_ptr<const segment> segment_;
   std::vector<segment_column> columns_;
+  std::optional<value> cutoff_bound_;
+  std::optional<stored_filter> cutoff_filter_;
   size_t next_row_ = 0;
   size_t end_row_ = 0;
 };
@@ -272,16 +287,20 @@ scanned_column read_scanned_column(query_resources& query, schema::TableScan::Sc
 
 } // namespace
 
-source_factory prepare_table_scan(stage_context& stage, schema::TableScan::Reader plan,
-                                  std::vector<scanned_join_key> join_keys) {
+source_factory prepare_table_scan(stage_context& stage, schema::TableScan::Reader plan, scan_hints hints) {
   const std::shared_ptr<shared_scan> scan{new shared_scan{.cache = stage.query.segments(),
                                                           .output_count = plan.getOutputCount(),
                                                           .filters = read_expressions(plan.getFilters()),
-                                                          .join_keys = std::move(join_keys)}};
+                                                          .hints = std::move(hints)}};
   for (const auto scanned : plan.getColumns())
     scan->columns.push_back(read_scanned_column(stage.query, scanned));
+  scan->goes_backwards = scan->hints.cutoff && scan->hints.cutoff->key().descending &&
+                         scan->columns[scan->hints.cutoff_column].name == time_column;
   const auto segments = plan.getSegments();
-  for (const segment_share& share : stage.placement.segments)
+  std::vector<segment_share> shares = stage.placement.segments;
+  if (scan->goes_backwards)
+    std::ranges::reverse(shares);
+  for (const segment_share& share : shares)
     scan->segments.emplace_back(segments[share.number], share);
   return [scan](uint32_t) { return std::make_unique<table_source>(*scan); };
 }

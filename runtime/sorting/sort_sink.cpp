@@ -1,6 +1,7 @@
 #include "runtime/sorting/sort_sink.hpp"
 
 #include "runtime/frames/packed_column.hpp"
+#include "runtime/sorting/sort_cutoff.hpp"
 
 namespace volley {
 namespace {
@@ -8,8 +9,9 @@ namespace {
 /// When only the first rows are needed, the last of those found so far is a cutoff that most rows fail.
 class sort_sink final : public row_sink {
 public:
-  sort_sink(std::vector<order_key> keys, size_t kept_rows, size_t frame_bytes, frame_queue& output)
-      : keys_{std::move(keys)}, kept_rows_{kept_rows}, run_rows_{frame_bytes / 8},
+  sort_sink(std::vector<order_key> keys, size_t kept_rows, sort_cutoff* for_scan, size_t frame_bytes,
+            frame_queue& output)
+      : keys_{std::move(keys)}, kept_rows_{kept_rows}, for_scan_{for_scan}, run_rows_{frame_bytes / 8},
         run_bytes_{4 * frame_bytes}, output_{output} {}
 
   void add(const batch& rows) override {
@@ -50,11 +52,14 @@ private:
       return sort_rows(rows, keys_);
     batch best = gather(rows, sorted_order(rows, keys_).span().first(kept_rows_));
     cutoff_ = best.slice(kept_rows_ - 1, 1);
+    if (for_scan_ != nullptr)
+      for_scan_->tighten(cutoff_->columns[keys_.front().column].value_at(0));
     return best;
   }
 
   std::vector<order_key> keys_;
   size_t kept_rows_;
+  sort_cutoff* for_scan_;
   size_t run_rows_;
   size_t run_bytes_;
   frame_queue& output_;
@@ -73,11 +78,19 @@ std::vector<order_key> read_order(capnp::List<schema::SortKey>::Reader keys) {
   return order;
 }
 
-sink_factory prepare_sort(stage_context& stage, schema::Sort::Reader plan) {
+sink_factory prepare_sort(stage_context& stage, schema::Sort::Reader plan, scan_hints& hints) {
   const size_t kept_rows = plan.getKeepRows() < 0 ? SIZE_MAX : plan.getKeepRows();
-  return [keys = read_order(plan.getKeys()), kept_rows,
-          frame_bytes = stage.query.frame_bytes()](uint32_t, frame_queue& output) {
-    return std::make_unique<sort_sink>(keys, kept_rows, frame_bytes, output);
+  const std::vector<order_key> keys = read_order(plan.getKeys());
+  std::shared_ptr<sort_cutoff> cutoff;
+  if (kept_rows != SIZE_MAX && !keys.empty()) {
+    if (const auto scanned =
+            find_scanned_column(stage.plan(), stage.plan().getSteps().size(), keys.front().column)) {
+      hints.cutoff = cutoff = std::make_shared<sort_cutoff>(keys.front());
+      hints.cutoff_column = *scanned;
+    }
+  }
+  return [keys, kept_rows, cutoff, frame_bytes = stage.query.frame_bytes()](uint32_t, frame_queue& output) {
+    return std::make_unique<sort_sink>(keys, kept_rows, cutoff.get(), frame_bytes, output);
   };
 }
 

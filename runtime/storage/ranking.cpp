@@ -118,9 +118,16 @@ void ranking::shift_piece(size_t number) {
 column ranking::ranks_of(size_t source, const column& coded) const {
   if (coded.physical_layout() == layout::lists)
     return column::of_lists(coded.shared_positions(), ranks_of(source, coded.elements()), coded.nulls());
-  const uint32_t* const rank_of_code = rank_of_entry_.data() + first_entries_[source];
+  if (!coded.is_coded() && dictionaries_[source]->size() == size())
+    return coded;
   buffer<int64_t> ranks{coded.size()};
-  std::ranges::transform(coded.codes(), ranks.begin(), [=](uint32_t code) { return rank_of_code[code]; });
+  const auto rank_of_code = [table = rank_of_entry_.data() + first_entries_[source]](size_t code) {
+    return table[code];
+  };
+  if (coded.is_coded())
+    std::ranges::transform(coded.codes(), ranks.begin(), rank_of_code);
+  else
+    std::ranges::transform(coded.integers(), ranks.begin(), rank_of_code);
   return column::of_integers(ranks.share(), coded.nulls());
 }
 

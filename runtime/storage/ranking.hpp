@@ -24,7 +24,8 @@ public:
   size_t size() const { return entry_of_rank_.size(); }
   size_t size_bytes() const { return size_bytes_; }
 
-  /// The ranks, as integers, of a source's coded text or lists of it.
+  int64_t rank_of(size_t source, size_t code) const { return rank_of_entry_[first_entries_[source] + code]; }
+  /// The ranks, as integers, of a source's coded text, of lists of it, or of its codes as integers.
   column ranks_of(size_t source, const column& coded) const;
   /// The same for consecutive rows of the stored column, without unpacking its codes first.
   column ranks_of(size_t source, const packed_column& stored, size_t first, size_t count) const;

@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(packed_keys_unpack_whole_and_group_exactly_the_equal_rows) 
   }
 }
 
-BOOST_AUTO_TEST_CASE(every_join_index_chains_all_rows_of_a_code_and_no_others) {
+BOOST_AUTO_TEST_CASE(every_join_index_lists_all_rows_of_a_code_and_no_others) {
   for (uint64_t seed = 0; seed < 30; ++seed) {
     random_columns random{seed};
     const size_t greatest = 1 + random.below(seed < 3 ? 100'000 : 300);
@@ -134,19 +134,25 @@ BOOST_AUTO_TEST_CASE(every_join_index_chains_all_rows_of_a_code_and_no_others) {
       if (codes[row] != 0)
         expected[codes[row]].push_back(row);
 
+    const index_needs needs{codes.size()};
     for (const auto& index :
-         {make_direct_index(greatest), make_hashed_index(codes.size()), make_sorted_index()}) {
-      for (size_t piece = 0; piece < index->piece_count(); ++piece)
-        index->clear_piece(piece);
-      std::vector<uint32_t> next(codes.size());
-      index->add(codes, 0, next.data());
+         {make_direct_index(needs, greatest), make_hashed_index(needs), make_sorted_index(codes.size())}) {
+      const auto code_half = [&](size_t half) {
+        const size_t first = half * codes.size() / 2;
+        const std::span<const uint64_t> part{codes.data() + first, ((half + 1) * codes.size() / 2) - first};
+        return coded_rows{static_cast<uint32_t>(first), buffer<uint64_t>{part}};
+      };
+      shared_tasks tasks;
+      index->add_build_tasks(2, code_half, tasks);
+      while (tasks.help() != shared_tasks::outcome::complete) {
+      }
       const buffer<uint32_t> all = consecutive_rows(0, greatest + 1);
       std::vector<uint32_t> heads(all.size());
       index->find(std::vector<uint64_t>{all.begin(), all.end()}, heads.data());
       std::vector<std::vector<uint32_t>> found(greatest + 1);
       for (const uint32_t code : all)
-        for (uint32_t link = heads[code]; link != 0; link = next[link - 1])
-          found[code].push_back(link - 1);
+        while (heads[code] != 0)
+          found[code].push_back(index->take_row(heads[code]));
       BOOST_CHECK_MESSAGE(found == expected, "seed " << seed);
     }
   }

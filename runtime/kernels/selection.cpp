@@ -1,0 +1,197 @@
+#include "runtime/kernels/selection.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/selection.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace volley::kernels::HWY_NAMESPACE { // NOLINT(readability-identifier-naming)
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Number>
+void mark_numbers(const Number* numbers, size_t count, Number least, Number distance, uint64_t* bitmap) {
+  const hn::ScalableTag<Number> lanes;
+  size_t first = 0;
+  for (; first + bitmap_word_bits <= count; first += bitmap_word_bits) {
+    uint64_t outside = 0;
+    for (size_t bit = 0; bit < bitmap_word_bits; bit += hn::Lanes(lanes)) {
+      const auto shifted = hn::Sub(hn::LoadU(lanes, numbers + first + bit), hn::Set(lanes, least));
+      uint64_t bits = 0;
+      hn::StoreMaskBits(lanes, hn::Gt(shifted, hn::Set(lanes, distance)), reinterpret_cast<uint8_t*>(&bits));
+      outside |= bits << bit;
+    }
+    bitmap[first / bitmap_word_bits] |= ~outside;
+  }
+  for (size_t index = first; index < count; ++index)
+    if (static_cast<Number>(numbers[index] - least) <= distance)
+      bitmap[first / bitmap_word_bits] |= uint64_t{1} << (index - first);
+}
+
+void mark_in_range(const char* numbers, size_t width, size_t count, uint64_t least, uint64_t distance,
+                   uint64_t* bitmap) {
+  if (width == 1)
+    mark_numbers<uint8_t>(reinterpret_cast<const uint8_t*>(numbers), count, least, distance, bitmap);
+  else if (width == 2)
+    mark_numbers<uint16_t>(reinterpret_cast<const uint16_t*>(numbers), count, least, distance, bitmap);
+  else if (width == 4)
+    mark_numbers<uint32_t>(reinterpret_cast<const uint32_t*>(numbers), count, least, distance, bitmap);
+  else
+    mark_numbers<uint64_t>(reinterpret_cast<const uint64_t*>(numbers), count, least, distance, bitmap);
+}
+
+size_t count_set_bits(std::span<const uint64_t> bitmap) {
+  size_t count = 0;
+  for (const uint64_t word : bitmap)
+    count += hwy::PopCount(word);
+  return count;
+}
+
+size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* HWY_RESTRICT positions) {
+  size_t count = 0;
+  for (uint64_t word : bitmap) {
+#if HWY_TARGET <= HWY_AVX3
+    const hn::ScalableTag<uint32_t> lanes;
+    for (uint32_t bit = 0; bit < bitmap_word_bits; bit += 16, word >>= 16U) {
+      const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(&word));
+      hn::StoreU(hn::Compress(hn::Iota(lanes, first + bit), chosen), lanes, positions + count);
+      count += hn::CountTrue(lanes, chosen);
+    }
+#else
+    for (; word != 0; word &= word - 1)
+      positions[count++] = first + __builtin_ctzll(word);
+#endif
+    first += bitmap_word_bits;
+  }
+  return count;
+}
+
+template <class Number>
+void widen_marked_numbers(const Number* numbers, uint64_t base, std::span<const uint64_t> bitmap,
+                          uint64_t* HWY_RESTRICT output) {
+  for (size_t number = 0; number < bitmap.size(); ++number, numbers += bitmap_word_bits) {
+    uint64_t word = bitmap[number];
+#if HWY_TARGET <= HWY_AVX3
+    // The last word may stand for fewer numbers than it has bits, and nothing past them may be read.
+    if (number + 1 < bitmap.size()) {
+      const hn::ScalableTag<uint64_t> lanes;
+      HWY_ALIGN uint64_t wide[bitmap_word_bits];
+      for (size_t index = 0; index < bitmap_word_bits; ++index)
+        wide[index] = numbers[index] + base;
+      for (size_t bit = 0; bit < bitmap_word_bits; bit += 8, word >>= 8U) {
+        const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(&word));
+        hn::StoreU(hn::Compress(hn::Load(lanes, wide + bit), chosen), lanes, output);
+        output += hn::CountTrue(lanes, chosen);
+      }
+    }
+#endif
+    for (; word != 0; word &= word - 1)
+      *output++ = numbers[__builtin_ctzll(word)] + base;
+  }
+}
+
+void widen_marked(const char* numbers, size_t width, int64_t base, std::span<const uint64_t> bitmap,
+                  int64_t* output) {
+  auto* const wide = reinterpret_cast<uint64_t*>(output);
+  if (width == 1)
+    widen_marked_numbers(reinterpret_cast<const uint8_t*>(numbers), base, bitmap, wide);
+  else if (width == 2)
+    widen_marked_numbers(reinterpret_cast<const uint16_t*>(numbers), base, bitmap, wide);
+  else if (width == 4)
+    widen_marked_numbers(reinterpret_cast<const uint32_t*>(numbers), base, bitmap, wide);
+  else
+    widen_marked_numbers(reinterpret_cast<const uint64_t*>(numbers), base, bitmap, wide);
+}
+
+size_t list_nonzero(std::span<const uint32_t> values, uint32_t* HWY_RESTRICT positions) {
+  const hn::ScalableTag<uint32_t> lanes;
+  size_t count = 0;
+  uint32_t index = 0;
+  for (; index + hn::Lanes(lanes) <= values.size(); index += hn::Lanes(lanes)) {
+    const auto chosen = hn::Not(hn::Eq(hn::LoadU(lanes, values.data() + index), hn::Zero(lanes)));
+    hn::StoreU(hn::Compress(hn::Iota(lanes, index), chosen), lanes, positions + count);
+    count += hn::CountTrue(lanes, chosen);
+  }
+  for (; index < values.size(); ++index) {
+    positions[count] = index;
+    count += values[index] != 0 ? 1 : 0;
+  }
+  return count;
+}
+
+size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
+                           uint32_t* HWY_RESTRICT positions) {
+  constexpr size_t piece = 256;
+  const auto* const words = reinterpret_cast<const uint32_t*>(bitmap);
+  HWY_ALIGN uint32_t wanted[piece];
+  HWY_ALIGN uint32_t found[piece];
+  HWY_ALIGN uint32_t listed[piece + 16];
+  size_t count = 0;
+  for (size_t first = 0; first < keys.size(); first += piece) {
+    const size_t length = std::min(piece, keys.size() - first);
+    for (size_t index = 0; index < length; ++index)
+      wanted[index] = static_cast<uint32_t>(bits.of(keys[first + index]));
+    for (size_t index = 0; index < length; ++index)
+      found[index] = (words[wanted[index] / 32] >> (wanted[index] % 32)) & 1U;
+    const size_t matches = list_nonzero({found, length}, listed);
+    for (size_t index = 0; index < matches; ++index)
+      positions[count + index] = listed[index] + first;
+    count += matches;
+  }
+  return count;
+}
+
+} // namespace volley::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace volley::kernels {
+
+HWY_EXPORT(mark_in_range);
+HWY_EXPORT(count_set_bits);
+HWY_EXPORT(list_set_bits);
+HWY_EXPORT(widen_marked);
+HWY_EXPORT(list_nonzero);
+HWY_EXPORT(list_keys_in_bitmap);
+
+void mark_in_range(const char* numbers, size_t width, size_t count, uint64_t least, uint64_t distance,
+                   uint64_t* bitmap) {
+  HWY_DYNAMIC_DISPATCH(mark_in_range)(numbers, width, count, least, distance, bitmap);
+}
+
+size_t count_set_bits(std::span<const uint64_t> bitmap) {
+  return HWY_DYNAMIC_DISPATCH(count_set_bits)(bitmap);
+}
+
+size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(list_set_bits)(bitmap, first, positions);
+}
+
+void widen_marked(const char* numbers, size_t width, int64_t base, std::span<const uint64_t> bitmap,
+                  int64_t* output) {
+  HWY_DYNAMIC_DISPATCH(widen_marked)(numbers, width, base, bitmap, output);
+}
+
+size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
+                           uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(list_keys_in_bitmap)(keys, bits, bitmap, positions);
+}
+
+namespace {
+
+size_t list_nonzero(std::span<const uint32_t> values, uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(list_nonzero)(values, positions);
+}
+
+} // namespace
+} // namespace volley::kernels
+
+volley::buffer<uint32_t> volley::nonzero_positions(std::span<const uint32_t> values) {
+  constexpr size_t overrun = 16;
+  buffer<uint32_t> positions{values.size() + overrun};
+  positions.resize(kernels::list_nonzero(values, positions.data()));
+  return positions;
+}
+#endif
