@@ -17,12 +17,6 @@ constexpr std::string_view long_shuffle =
     "FROM numbers a, numbers b GROUP BY 1)";
 constexpr std::string_view long_shuffle_answer = "[[4000000,4000000]]\n";
 
-/// `VOLLEY_FAULT_ROUNDS` asks for more.
-int fault_rounds() {
-  const char* asked = std::getenv("VOLLEY_FAULT_ROUNDS");
-  return asked != nullptr ? std::stoi(asked) : 4;
-}
-
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(cluster)

@@ -25,6 +25,7 @@ public:
   process& operator=(const process&) = delete;
   ~process();
 
+  pid_t id() const { return id_; }
   void send_signal(int number) const;
   bool has_ended();
   outcome wait();

@@ -26,4 +26,7 @@ public:
   std::vector<api_client> brokers;
 };
 
+/// How many seeded faults a test causes: a few, unless `VOLLEY_FAULT_ROUNDS` asks for more.
+int fault_rounds();
+
 } // namespace volley

@@ -65,6 +65,13 @@ void api_client::ingest(std::string_view sql, const json& context) const {
     throw query_error{error_category::runtime_failure, "The task failed: {}", status.to_string()};
 }
 
+void api_client::append(std::string_view table, std::string lines, const std::string& key) const {
+  body_if(200, send({.method = "POST",
+                     .target = fmt::format("/volley/v1/tables/{}/rows", table),
+                     .headers = {{"Idempotency-Key", key}},
+                     .body = std::move(lines)}));
+}
+
 void api_client::load_numbers(int count) const {
   const json source = json::object{{"type", "inline"}, {"data", "n\n" + number_lines(count)}};
   ingest(fmt::format("REPLACE INTO numbers OVERWRITE ALL SELECT n FROM {} PARTITIONED BY ALL",

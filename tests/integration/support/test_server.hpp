@@ -34,6 +34,9 @@ public:
   /// Runs an ingestion. Throws unless it succeeds.
   void ingest(std::string_view sql, const json& context = {}) const;
 
+  /// Appends JSON lines. Throws unless they are durable.
+  void append(std::string_view table, std::string lines, const std::string& key = {}) const;
+
   /// Makes the table `numbers`, whose column `n` holds 1 to `count`.
   void load_numbers(int count) const;
   /// How many queries run or wait.

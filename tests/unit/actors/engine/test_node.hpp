@@ -52,7 +52,7 @@ public:
   test_node(const scratch_folder& data, engine_options options = {});
 
   std::string rows(std::string sql, query_context context = {});
-  /// Makes the table `numbers`, whose column `n` holds 1 to `count`, in ten segments.
+  /// Makes the table `numbers`, whose column `n` holds 1 to `count`, in about ten segments.
   void load_numbers(int count);
   /// Waits until no query runs or waits on any node, and this one has no more actors than at first.
   void await_idleness();
