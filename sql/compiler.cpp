@@ -4,6 +4,7 @@
 #include "runtime/time/iso8601.hpp"
 #include "sql/binder/ingestion.hpp"
 #include "sql/binder/listed_tables.hpp"
+#include "sql/drill/session.hpp"
 #include "sql/ingestion/ingestion_spec.hpp"
 #include "sql/parser/parser.hpp"
 #include "sql/planner.hpp"
@@ -19,8 +20,10 @@ logical_query as_result(query_binder& queries, const relation& answer) {
   logical_query query{.root = answer.rows};
   if (const std::optional<int64_t> limit = queries.settings().outer_limit)
     query.root = logical::limit{.input = query.root, .count = *limit};
+  std::set<std::string> taken;
   for (const binding::named_column& named : answer.columns)
-    query.outputs.push_back({named.name, named.column.id});
+    query.outputs.push_back(
+        {queries.is_drill() ? binding::take_free_name(named.name, taken) : named.name, named.column.id});
   query.ids = queries.ids();
   return query;
 }
@@ -46,7 +49,7 @@ logical_query bind_statement(query_binder& queries, const syntax::statement& wri
   std::vector<field> columns;
   for (const binding::named_column& named : body.columns)
     columns.push_back({named.name, named.column.type});
-  return as_result(queries, binding::list_columns(columns));
+  return as_result(queries, queries.is_drill() ? drill::describe(columns) : binding::list_columns(columns));
 }
 
 json describe_resources(std::set<std::string> tables, const std::optional<ingestion_target>& target) {
@@ -90,25 +93,36 @@ compiled_query compile_statement(const syntax::statement& written, const sql_req
   for (const auto& [name, content] : written.settings)
     context.insert_or_assign(name, content);
   const query_settings settings = read_settings(context);
+  const auto compile = [&](logical_query query) {
+    return plan_query(std::move(query), settings, request.result_format, environment);
+  };
 
   query_binder queries{environment, settings, request.parameters};
+  std::optional<drill::session> session;
+  if (written.language == syntax::dialect::drill) {
+    if (auto listed = session.emplace(written, context, environment, queries).answer())
+      return compile(as_result(queries, std::move(*listed)));
+  }
   logical_query bound = bind_statement(queries, written, environment);
   if (bound.target) {
     bound.target->replaces_only_filled_chunks = spec.replaces_filled_chunks;
     bound.target->unsorted_columns = spec.unsorted_columns;
   }
-  compiled_query compiled = plan_query(std::move(bound), settings, request.result_format, environment);
+  compiled_query compiled = compile(std::move(bound));
   if (!written.explain)
     return compiled;
-  return plan_query(as_result(queries, explain(compiled, queries.tables_read())), settings,
-                    request.result_format, environment);
+  return compile(as_result(queries, session ? drill::explanation(explain_stages(compiled.stages))
+                                            : explain(compiled, queries.tables_read())));
 }
 
 } // namespace
 
 compiled_query compile_sql(const sql_request& request, const planning_environment& environment) {
-  if (!native::is_spec(request.text))
-    return compile_statement(parse_statement(request.text), request, environment);
+  if (!native::is_spec(request.text)) {
+    const auto dialect = request.context.find(syntax::dialect_key);
+    const value dialect_name = dialect == request.context.end() ? value{} : dialect->second;
+    return compile_statement(parse_statement(request.text, dialect_name), request, environment);
+  }
   const native::translated_spec spec =
       native::translate_spec(json::parse(request.text, "The task"), environment);
   try {

@@ -28,7 +28,8 @@ bool can_cast(const data_type& from, const data_type& to) {
   if (to.kind() == type_kind::json)
     return true;
   if (from.kind() == type_kind::json)
-    return is_plain_scalar(innermost(to)) || innermost(to).kind() == type_kind::json;
+    return is_plain_scalar(innermost(to)) || innermost(to).kind() == type_kind::json ||
+           innermost(to).kind() == type_kind::structure;
   if (is_list(to))
     return can_cast(is_list(from) ? from.element() : from, to.element());
   if (is_list(from) || from.kind() == type_kind::structure)

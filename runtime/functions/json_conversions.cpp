@@ -3,12 +3,14 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/functions/casting.hpp"
 #include "runtime/functions/json_view.hpp"
+#include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 #include "runtime/text/base64.hpp"
 #include "runtime/text/numbers.hpp"
 
 #include <array>
 #include <cmath>
+#include <map>
 
 namespace volley {
 namespace {
@@ -71,7 +73,7 @@ column scalars_from_json(const column& documents, const data_type& target, const
 
 column arrays_from_json(const column& documents, const data_type& element_type, const time_zone& zone) {
   const bool takes_containers =
-      element_type.kind() == type_kind::json || element_type.kind() == type_kind::list;
+      element_type.kind() == type_kind::json || element_type.physical_layout() > layout::texts;
   column_builder arrays{data_type::list_of(type_kind::json)};
   for (size_t row = 0; row < documents.size(); ++row) {
     const json_view document{documents.text(row)};
@@ -92,6 +94,33 @@ column arrays_from_json(const column& documents, const data_type& element_type, 
   }
   return cast_column(arrays.finish(), data_type::list_of(type_kind::json), data_type::list_of(element_type),
                      zone);
+}
+
+/// What is no object is NULL.
+column structs_from_json(const column& documents, const std::vector<field>& fields, const time_zone& zone) {
+  std::map<std::string, size_t, std::less<>> places;
+  std::vector<column_builder> members;
+  for (const field& member : fields) {
+    places.emplace(json_quoted(member.name), members.size());
+    members.emplace_back(type_kind::json);
+  }
+  buffer<uint8_t> nulls;
+  for (size_t row = 0; row < documents.size(); ++row) {
+    const json_view document{documents.is_null(row) ? "null" : documents.text(row)};
+    nulls.push_back(document.is_object() ? 0 : 1);
+    for (json_cursor member{document}; document.is_object() && member.next();) {
+      const auto place = places.find(member.key().text);
+      if (place != places.end() && members[place->second].size() == row && !member.value().is_null())
+        members[place->second].add_text(member.value().text);
+    }
+    for (column_builder& member : members)
+      if (member.size() == row)
+        member.add_null();
+  }
+  std::vector<column> converted;
+  for (size_t place = 0; place < fields.size(); ++place)
+    converted.push_back(cast_column(members[place].finish(), type_kind::json, fields[place].type, zone));
+  return column::of_structs(std::move(converted), nulls.share());
 }
 
 } // namespace
@@ -127,6 +156,8 @@ column to_json(const column& values, const data_type& type) {
 column from_json(const column& documents, const data_type& target, const time_zone& zone) {
   if (target.kind() == type_kind::list)
     return arrays_from_json(documents, target.element(), zone);
+  if (target.kind() == type_kind::structure)
+    return structs_from_json(documents, target.fields(), zone);
   return scalars_from_json(documents, target, zone);
 }
 

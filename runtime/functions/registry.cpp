@@ -12,7 +12,7 @@ const function_registry& scalar_functions() {
          {add_logic_functions, add_cast_function, add_comparison_functions, add_arithmetic_functions,
           add_numeric_functions, add_string_functions, add_lookup_function, add_pattern_functions,
           add_format_functions, add_time_functions, add_array_functions, add_multi_value_functions,
-          add_json_functions, add_address_functions, add_sketch_functions})
+          add_json_functions, add_address_functions, add_sketch_functions, add_drill_functions})
       add(functions);
     return functions;
   }();

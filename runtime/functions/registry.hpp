@@ -46,5 +46,6 @@ void add_multi_value_functions(function_registry& functions);
 void add_json_functions(function_registry& functions);
 void add_address_functions(function_registry& functions);
 void add_sketch_functions(function_registry& functions);
+void add_drill_functions(function_registry& functions);
 
 } // namespace volley

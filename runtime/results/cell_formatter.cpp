@@ -239,7 +239,7 @@ private:
   bool inner_quotes_;
 };
 
-formatter_pointer make_nested(const data_type& type, const time_zone& zone);
+formatter_pointer make_nested(const data_type& type, const cell_style& style);
 
 /// Arrays and multi-value rows as JSON arrays. With `single_values`, a row of one value is that value.
 class list_formatter final : public cell_formatter {
@@ -284,10 +284,10 @@ private:
 
 class struct_formatter final : public cell_formatter {
 public:
-  struct_formatter(quoting style, const data_type& type, const time_zone& zone) : cells_{style} {
+  struct_formatter(quoting outside, const data_type& type, const cell_style& style) : cells_{outside} {
     for (const field& each : type.fields())
       members_.push_back({.key = (members_.empty() ? "{" : ",") + json_quoted(each.name) + ":",
-                          .formatter = make_nested(each.type, zone)});
+                          .formatter = make_nested(each.type, style)});
   }
 
   cell_span format(const column& values) override {
@@ -393,33 +393,35 @@ formatter_pointer make_scalar(const data_type& type, quoting style, const time_z
   }
 }
 
-formatter_pointer make_container(const data_type& type, quoting style, const time_zone& zone) {
+formatter_pointer make_container(const data_type& type, quoting outside, const cell_style& style) {
   if (type.physical_layout() == layout::structs)
-    return std::make_unique<struct_formatter>(style, type, zone);
-  return std::make_unique<list_formatter>(style, make_nested(type.element(), zone));
+    return std::make_unique<struct_formatter>(outside, type, style);
+  return std::make_unique<list_formatter>(outside, make_nested(type.element(), style));
 }
 
 bool is_container(const data_type& type) {
   return type.physical_layout() == layout::lists || type.physical_layout() == layout::structs;
 }
 
-/// Inside an array nothing is turned into a string, and Druid's booleans and timestamps are integers.
-formatter_pointer make_nested(const data_type& type, const time_zone& zone) {
+/// Inside an array nothing is turned into a string, and timestamps are integers. So are Druid's booleans and
+/// Drill's times of day.
+formatter_pointer make_nested(const data_type& type, const cell_style& style) {
   if (is_container(type))
-    return make_container(type, quoting::raw_json, zone);
-  if (type.kind() == type_kind::boolean || type.is_temporal())
-    return make_scalar(type_kind::bigint, quoting::json, zone);
-  return make_scalar(type, type.kind() == type_kind::json ? quoting::raw_json : quoting::json, zone);
+    return make_container(type, quoting::raw_json, style);
+  if (type.is_temporal() || type.kind() == (style.is_drill ? type_kind::time : type_kind::boolean))
+    return make_scalar(type_kind::bigint, quoting::json, style.zone);
+  return make_scalar(type, type.kind() == type_kind::json ? quoting::raw_json : quoting::json, style.zone);
 }
 
 formatter_pointer make_top_level(const data_type& type, const cell_style& style) {
+  if (style.is_drill)
+    return make_nested(type, style);
   const quoting as_text = style.is_csv ? quoting::csv : quoting::json;
   if (type.is_multi_value())
-    return std::make_unique<list_formatter>(as_text, make_nested(type.element(), style.zone),
+    return std::make_unique<list_formatter>(as_text, make_nested(type.element(), style),
                                             make_scalar(type.element(), as_text, style.zone));
   if (is_container(type))
-    return make_container(type, style.is_csv || style.stringify_arrays ? as_text : quoting::raw_json,
-                          style.zone);
+    return make_container(type, style.is_csv || style.stringify_arrays ? as_text : quoting::raw_json, style);
   return make_scalar(type, as_text, style.zone);
 }
 

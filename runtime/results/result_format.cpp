@@ -14,6 +14,8 @@ result_format result_format::named(std::string_view name) {
     return {.has_keys = true, .is_lines = lowered != "object"};
   if (lowered == "array" || lowered == "arraylines")
     return {.is_lines = lowered != "array"};
+  if (lowered == "drill")
+    return {.has_keys = true, .is_drill = true};
   if (lowered == "csv")
     return {.is_csv = true, .is_lines = true};
   throw query_error{error_category::invalid_input, "Result format [{}] is unknown.", name}.hint(
@@ -29,7 +31,7 @@ std::string result_format::row_opening() const {
 std::string result_format::row_closing() const {
   if (is_csv)
     return "\n";
-  return std::string{has_keys ? "}" : "]"} + (is_lines ? "\n" : "");
+  return std::string{has_keys ? "}" : "]"} + (is_lines || is_drill ? "\n" : "");
 }
 
 } // namespace volley

@@ -5,11 +5,12 @@
 
 namespace volley {
 
-/// What tells Druid's five result formats apart.
+/// What tells Druid's five result formats, and Drill's one, apart.
 struct result_format {
   bool is_csv = false;
   bool has_keys = false; ///< Rows are objects.
   bool is_lines = false; ///< Each row ends a line, instead of lying in one JSON array.
+  bool is_drill = false; ///< Times are epoch milliseconds, and nested values are JSON, not texts of it.
 
   /// In any case. An unknown name is a `query_error`.
   static result_format named(std::string_view name);

@@ -55,7 +55,7 @@ const select_column* find_alias(const std::vector<select_column>& columns, const
     return nullptr;
   const select_column* found = nullptr;
   for (const select_column& column : columns) {
-    if (column.name != name.text)
+    if (!is_same_name(column.name, name.text, name))
       continue;
     if (found != nullptr && !are_alike(*found->written, *column.written, names))
       throw invalid(name.span, "Column [{}] is ambiguous.", name.text)
@@ -131,7 +131,7 @@ expression expression_binder::bind_form(const syntax::expression& written) {
   case form::call:
     return bind_call(written);
   case form::cast:
-    return make_cast(bind(written.operands.front()), written.type, queries_.calls());
+    return bind_cast(written);
   case form::time_text:
     if (written.type.kind() == type_kind::time && !parse_time_of_day(written.constant.text()))
       throw invalid(written.span, "[{}] is not a TIME.", written.constant.text())
@@ -154,6 +154,25 @@ expression expression_binder::bind_form(const syntax::expression& written) {
       .hint("Remove the parentheses, or write ARRAY[...] for a list.");
 }
 
+expression expression_binder::bind_cast(const syntax::expression& written) {
+  const expression input = bind(written.operands.front());
+  return queries_.is_drill() ? drill_cast(input, written.type, queries_.calls())
+                             : make_cast(input, written.type, queries_.calls());
+}
+
+/// Drill's FLATTEN repeats the row for each element.
+expression expression_binder::bind_flatten(const syntax::expression& written) {
+  if (place_.name != "SELECT" || written.operands.size() != 1)
+    throw invalid(written.span, "FLATTEN takes one array, and belongs in the SELECT list.")
+        .hint("To filter, group or order by its elements, put it in a subquery.");
+  const expression source = as_list(bind(written.operands.front()), queries_.calls());
+  const plan_column element = queries_.ids().make(source.type().element(), "FLATTEN");
+  add_join(written.span, [source, element](const plan& rows, column_ids& /*ids*/) {
+    return logical::explode{rows, source, element};
+  });
+  return element.reference();
+}
+
 expression expression_binder::bind_name(const syntax::expression& written) {
   if (place_.aliases != nullptr) {
     if (const select_column* alias = find_alias(*place_.aliases, written, place_.names)) {
@@ -166,6 +185,8 @@ expression expression_binder::bind_name(const syntax::expression& written) {
   if (column == nullptr) {
     if (written.qualifier.empty() && in_capitals(written.text) == "PI")
       return call("PI", {});
+    if (queries_.allows_unknown_columns() && has_table_for(written, place_.names))
+      return {};
     refuse_unknown_column(written, place_.names);
   }
   if (level->groups == nullptr)
@@ -207,6 +228,8 @@ expression expression_binder::bind_call(const syntax::expression& written) {
     return bind_window_function(written);
   if (function == "GROUPING" || function == "GROUPING_ID")
     return bind_grouping(written);
+  if (function == "FLATTEN" && queries_.is_drill())
+    return bind_flatten(written);
   if (is_aggregate_function(function))
     return bind_aggregate(written);
   if (is_window_function(function))

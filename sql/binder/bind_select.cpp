@@ -62,7 +62,8 @@ private:
     for (size_t position = 0; position < input_.columns.size(); ++position) {
       const named_column& column = input_.columns[position];
       if (column.is_implicit ||
-          (star.qualifier.empty() ? column.needs_qualifier : column.qualifier != star.qualifier))
+          (star.qualifier.empty() ? column.needs_qualifier
+                                  : !is_same_name(column.qualifier, star.qualifier, star)))
         continue;
       expanded_.push_back(
           {.kind = form::column_at, .span = star.span, .constant = static_cast<int64_t>(position)});

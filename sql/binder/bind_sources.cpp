@@ -127,9 +127,7 @@ relation query_binder::bind_unnest(const syntax::source& written, relation left,
   if (source.is_call("MV_TO_ARRAY") && source.arguments().front().type().is_multi_value())
     source = source.arguments().front();
   const data_type given = source.type();
-  if (given.kind() != type_kind::list && !given.is_multi_value())
-    source = syntax::placing_errors(argument.span,
-                                    [&] { return make_cast(source, data_type::list_of(given), calls_); });
+  source = syntax::placing_errors(argument.span, [&] { return as_list(source, calls_); });
 
   const std::string name = written.alias.empty() ? "EXPR$0" : written.alias;
   std::vector<named_column> element{{.name = name, .column = ids_.make(source.type().element(), name)}};

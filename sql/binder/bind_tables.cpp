@@ -18,25 +18,32 @@ std::vector<field> parse_signature(const std::string& text) {
 
 } // namespace
 
+std::string classpath_folder(const file_access& access) {
+  return access.read_roots.empty() ? "." : access.read_roots.front();
+}
+
 relation query_binder::bind_table(const syntax::source& written) {
-  named_query* named = written.schema.empty() ? visible_ : nullptr;
-  while (named != nullptr && named->written.name != written.name)
-    named = named->previous;
-  relation bound;
-  if (named != nullptr)
-    bound = use_named_query(*named);
-  else if (written.schema.empty() || written.schema == "druid")
-    bound = relation_of(scan_table(written.name, written.span));
-  else if (std::optional<listed_table> listed = find_listed_table(written.schema, written.name, environment_))
-    bound = relation_of(plan_of(std::move(*listed), ids_));
-  else
-    throw invalid(written.span, "There is no table [{}] in schema [{}].", written.name, written.schema)
-        .hint(
-            "INFORMATION_SCHEMA.TABLES lists the tables. Put a name that holds a dot in double quotes, and a "
-            "file's path in single quotes.");
+  relation bound = bind_named_table(written);
   for (named_column& column : bound.columns)
     column.qualifier = written.name;
   return bound;
+}
+
+relation query_binder::bind_named_table(const syntax::source& written) {
+  const syntax::expression name{.ignores_case = is_drill()};
+  for (named_query* named = visible_; named != nullptr && written.schema.empty(); named = named->previous)
+    if (is_same_name(named->written.name, written.name, name))
+      return use_named_query(*named);
+  if (std::optional<relation> found = is_drill() ? drill_tables_(written) : std::nullopt)
+    return std::move(*found);
+  if (written.schema.empty() || written.schema == "druid")
+    return relation_of(scan_table(written.name, written.span));
+  if (std::optional<listed_table> listed = find_listed_table(written.schema, written.name, environment_))
+    return relation_of(plan_of(std::move(*listed), ids_));
+  throw invalid(written.span, "There is no table [{}] in schema [{}].", written.name, written.schema)
+      .hint("INFORMATION_SCHEMA.TABLES lists the tables. Put a name that holds a dot in quotes, and name a "
+            "file "
+            "as dfs.`path`.");
 }
 
 plan query_binder::scan_table(const std::string& name, source_span place) {
@@ -63,7 +70,8 @@ plan query_binder::read_external(external_input input, const std::vector<field>&
 }
 
 relation query_binder::bind_file(const syntax::source& written) {
-  inferred_table inferred = infer_table(std::array{written.name}, environment_.files);
+  const std::string folder = written.schema == "cp" ? classpath_folder(environment_.files) + "/" : "";
+  inferred_table inferred = infer_table(std::array{folder + written.name}, environment_.files);
   std::vector<field> columns = inferred.columns;
   columns.insert(columns.end(), inferred.folder_columns.begin(), inferred.folder_columns.end());
   columns.insert(columns.end(), inferred.file_columns.begin(), inferred.file_columns.end());

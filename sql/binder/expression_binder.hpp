@@ -46,6 +46,8 @@ public:
 private:
   // bind_expressions.cpp
   expression bind_form(const syntax::expression& written);
+  expression bind_cast(const syntax::expression& written);
+  expression bind_flatten(const syntax::expression& written);
   expression bind_name(const syntax::expression& written);
   expression bind_parameter(const syntax::expression& written) const;
   expression bind_call(const syntax::expression& written);

@@ -9,17 +9,6 @@ namespace {
 constexpr const char* druid = "druid";
 constexpr const char* information_schema = "INFORMATION_SCHEMA";
 
-/// A name that ends in `#` is a BIGINT, and any other a VARCHAR.
-std::vector<field> columns_named(std::initializer_list<std::string_view> names) {
-  std::vector<field> columns;
-  for (const std::string_view name : names) {
-    const bool is_number = name.ends_with('#');
-    columns.push_back(
-        {std::string{name.substr(0, name.find('#'))}, is_number ? type_kind::bigint : type_kind::text});
-  }
-  return columns;
-}
-
 const char* yes_or_no(bool truth) {
   return truth ? "YES" : "NO";
 }
@@ -177,6 +166,16 @@ std::vector<known_table> all_tables(const planning_environment& environment) {
 }
 
 } // namespace
+
+std::vector<field> columns_named(std::initializer_list<std::string_view> names) {
+  std::vector<field> columns;
+  for (const std::string_view name : names) {
+    const bool is_number = name.ends_with('#');
+    columns.push_back(
+        {std::string{name.substr(0, name.find('#'))}, is_number ? type_kind::bigint : type_kind::text});
+  }
+  return columns;
+}
 
 std::optional<listed_table> find_listed_table(std::string_view schema, const std::string& name,
                                               const planning_environment& environment) {

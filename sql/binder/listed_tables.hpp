@@ -10,6 +10,9 @@ struct listed_table {
   std::vector<value::list> rows;
 };
 
+/// A name that ends in `#` is a BIGINT, and any other a VARCHAR.
+std::vector<field> columns_named(std::initializer_list<std::string_view> names);
+
 /// A table of the schema `INFORMATION_SCHEMA`, `sys` or `lookup`.
 std::optional<listed_table> find_listed_table(std::string_view schema, const std::string& name,
                                               const planning_environment& environment);

@@ -28,6 +28,17 @@ public:
   plan bind_filter(const syntax::expression& written, plan rows, const scope& names,
                    std::string_view clause_name);
 
+  // bind_tables.cpp
+  plan scan_table(const std::string& name, source_span place);
+
+  /// Chooses Drill's rules, and a function that is asked first for each table that is no WITH query.
+  using table_finder = std::function<std::optional<relation>(const syntax::source&)>;
+  void find_tables_with(table_finder finder) { drill_tables_ = std::move(finder); }
+  bool is_drill() const { return static_cast<bool>(drill_tables_); }
+  /// From now on a name that means no column is NULL, as in Drill's files.
+  void allow_unknown_columns() { allows_unknown_columns_ = true; }
+  bool allows_unknown_columns() const { return allows_unknown_columns_; }
+
   /// The value of an expression that reads no column.
   expression bind_constant(const syntax::expression& written, std::string_view clause_name);
 
@@ -73,7 +84,7 @@ private:
 
   // bind_tables.cpp
   relation bind_table(const syntax::source& written);
-  plan scan_table(const std::string& name, source_span place);
+  relation bind_named_table(const syntax::source& written);
   plan read_external(external_input input, const std::vector<field>& columns);
   relation bind_file(const syntax::source& written);
   plan bind_table_function(const syntax::source& written);
@@ -94,9 +105,14 @@ private:
   named_query* visible_ = nullptr;
   const syntax::query* body_ = nullptr;
   std::set<std::string> tables_read_;
+  table_finder drill_tables_;
+  bool allows_unknown_columns_ = false;
   /// Each plan is kept so that its address is not used again.
   std::unordered_map<const plan_node*, std::pair<plan, size_t>> depths_;
 };
+
+/// What the schema `cp` stands for.
+std::string classpath_folder(const file_access& access);
 
 /// Gives a relation's columns the names listed after its alias, if any were.
 void rename_columns(std::vector<named_column>& columns, const std::vector<std::string>& names,

@@ -2,6 +2,7 @@
 
 #include "runtime/base/suggestion.hpp"
 #include "runtime/expressions/call_building.hpp"
+#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 
@@ -22,12 +23,17 @@ std::vector<plan_column> plan_columns(const std::vector<named_column>& columns) 
   return plain;
 }
 
+bool is_same_name(std::string_view left, std::string_view right, const syntax::expression& written) {
+  return left == right ||
+         (written.ignores_case && left.size() == right.size() && in_capitals(left) == in_capitals(right));
+}
+
 const named_column* find_column(const std::vector<named_column>& columns, const syntax::expression& name) {
   const named_column* found = nullptr;
   for (const named_column& candidate : columns) {
-    const bool is_reached =
-        name.qualifier.empty() ? !candidate.needs_qualifier : candidate.qualifier == name.qualifier;
-    if (!is_reached || candidate.name != name.text)
+    const bool is_reached = name.qualifier.empty() ? !candidate.needs_qualifier
+                                                   : is_same_name(candidate.qualifier, name.qualifier, name);
+    if (!is_reached || !is_same_name(candidate.name, name.text, name))
       continue;
     if (found != nullptr && candidate.is_implicit && !found->is_implicit)
       continue;
@@ -63,6 +69,20 @@ expression text_constant(std::string text) {
 
 expression integer_constant(int64_t integer) {
   return expression::literal(integer, type_kind::bigint);
+}
+
+expression as_list(const expression& source, const call_context& calls) {
+  const data_type& given = source.type();
+  return given.physical_layout() == layout::lists ? source
+                                                  : make_cast(source, data_type::list_of(given), calls);
+}
+
+expression drill_cast(const expression& input, const data_type& target, const call_context& calls) {
+  const bool has_fraction = input.type().is_numeric() && !input.type().is_integral();
+  const expression converted =
+      make_cast(has_fraction && target.is_integral() ? make_call("ROUND", {input}) : input, target, calls);
+  const bool parses = input.type().kind() == type_kind::text && target.physical_layout() < layout::texts;
+  return parses ? make_call("CHECK_CONVERSION", {converted, input}) : converted;
 }
 
 plan one_row(column_ids& ids) {

@@ -24,6 +24,9 @@ struct relation {
 relation relation_of(plan rows);
 std::vector<plan_column> plan_columns(const std::vector<named_column>& columns);
 
+/// Whether two names are the same in the dialect of `written`.
+bool is_same_name(std::string_view left, std::string_view right, const syntax::expression& written);
+
 /// The column that a name means, or null. Several are an error.
 const named_column* find_column(const std::vector<named_column>& columns, const syntax::expression& name);
 
@@ -44,6 +47,13 @@ query_error invalid(source_span place, fmt::format_string<Arguments...> message,
 
 expression text_constant(std::string text);
 expression integer_constant(int64_t integer);
+
+/// Something to explode: a value that is no list counts as a list of one, and JSON as the array that it
+/// holds.
+expression as_list(const expression& source, const call_context& calls);
+
+/// Drill's CAST, which rounds where Druid's cuts, and fails where that gives NULL.
+expression drill_cast(const expression& input, const data_type& target, const call_context& calls);
 
 /// What a query without FROM reads.
 plan one_row(column_ids& ids);

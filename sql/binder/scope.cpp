@@ -33,19 +33,36 @@ void refuse_unknown_column(const syntax::expression& name, const scope& names) {
   for (const scope* level = &names; level != nullptr; level = level->outer) {
     for (const named_column& column : level->columns) {
       tables.push_back(column.qualifier);
-      if (name.qualifier.empty() || column.qualifier == name.qualifier)
+      if (name.qualifier.empty() || is_same_name(column.qualifier, name.qualifier, name))
         columns.push_back(column.name);
     }
   }
+  const std::string listing = fmt::format("{}DESCRIBE lists a table's columns.",
+                                          name.ignores_case ? "" : "Names are case-sensitive. ");
   if (name.qualifier.empty())
-    refuse_name(
-        invalid(name.span, "Column [{}] is not in any table.", name.text), name.text, columns,
-        "Names are case-sensitive, and text goes in single quotes. DESCRIBE lists a table's columns.");
+    refuse_name(invalid(name.span, "Column [{}] is not in any table.", name.text), name.text, columns,
+                "Text goes in single quotes. " + listing);
+  const syntax::expression as_column{
+      .kind = syntax::form::name, .ignores_case = name.ignores_case, .text = name.qualifier};
+  if (columns.empty() && resolve(as_column, names).column != nullptr)
+    throw invalid(name.span, "[{}] is a column, not a table.", name.qualifier)
+        .hint("{}",
+              name.ignores_case
+                  ? fmt::format("A path starts with the table's alias: t.{}.{}.", name.qualifier, name.text)
+                  : fmt::format("Write JSON_VALUE({}, '$.{}') for a member.", name.qualifier, name.text));
   if (columns.empty())
     refuse_name(invalid(name.span, "No table here is called [{}].", name.qualifier), name.qualifier, tables,
                 "A table that has an alias goes by that alias, and a subquery hides the tables inside it.");
   refuse_name(invalid(name.span, "Column [{}] is not in table [{}].", name.text, name.qualifier), name.text,
-              columns, "Names are case-sensitive. DESCRIBE lists a table's columns.");
+              columns, listing);
+}
+
+bool has_table_for(const syntax::expression& name, const scope& names) {
+  const auto is_table = [&](const named_column& column) {
+    return is_same_name(column.qualifier, name.qualifier, name);
+  };
+  return name.qualifier.empty() || std::ranges::any_of(names.columns, is_table) ||
+         (names.outer != nullptr && has_table_for(name, *names.outer));
 }
 
 bool is_name(const syntax::expression& written) {

@@ -23,6 +23,9 @@ struct resolved_name {
 resolved_name resolve(const syntax::expression& name, const scope& names);
 [[noreturn]] void refuse_unknown_column(const syntax::expression& name, const scope& names);
 
+/// Whether a name has no qualifier, or that of a table in sight.
+bool has_table_for(const syntax::expression& name, const scope& names);
+
 bool is_name(const syntax::expression& written);
 
 /// Whether both say the same, though one may qualify a column that the other does not.

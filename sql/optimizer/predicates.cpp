@@ -35,7 +35,7 @@ failure_risk risk_of_call(const expression& call) {
   }
   if (is_call_of(call, {op::add, op::subtract, op::multiply, op::negate, "ABS"}))
     return call.type().is_real() ? failure_risk::none : failure_risk::overflow;
-  return is_call_of(call, {"PARSE_JSON"}) ? failure_risk::bad_value : failure_risk::none;
+  return is_call_of(call, {"CHECK_CONVERSION", "PARSE_JSON"}) ? failure_risk::bad_value : failure_risk::none;
 }
 
 /// Whether `tree` is NULL whenever all of `ids` are.

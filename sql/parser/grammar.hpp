@@ -29,8 +29,9 @@ class parser : private token_cursor {
 public:
   using token_cursor::token_cursor;
 
-  statement parse_whole_statement();
+  statement parse_whole_statement(const value& dialect_name);
   data_type parse_whole_type();
+  std::vector<field> parse_whole_inline_schema();
 
 private:
   /// Counts levels of nesting for as long as it lives.
@@ -85,6 +86,8 @@ private:
   source parse_source();
   void parse_table_name(source& parsed);
   void parse_table_function(source& parsed);
+  void parse_table_arguments(source& parsed);
+  std::vector<field> parse_declared_columns();
   source parse_rotation(source input);
   void parse_pivot(rotation& parsed);
   void parse_unpivot(rotation& parsed);
@@ -140,10 +143,19 @@ private:
   size_t parse_interval_field();
   data_type parse_type();
   data_type parse_element_type();
-  void skip_precision();
+  uint8_t parse_precision();
   static expression literal(value constant, data_type type, source_span span);
 
+  // parse_drill.cpp
+  bool parse_drill_command(statement& parsed);
+  void parse_drill_table_name(source& parsed);
+  expression parse_drill_name();
+  void skip_nulls(std::vector<expression>& arguments) const;
+
+  bool is_drill_ = false;
+  std::vector<std::string> column_names_;
   uint32_t depth_ = 0;
+  uint16_t tallest_ = 0; ///< The greatest height so far inside the expression that is being parsed.
   int64_t parameter_count_ = 0;
   std::vector<with_query> visible_with_; ///< The innermost is last.
 };

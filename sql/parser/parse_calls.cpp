@@ -59,6 +59,8 @@ expression parser::parse_ordinary_call(std::string function, source_span start) 
   if (!accept(")"))
     fail("[,] or [)]");
   parse_call_suffixes(*clauses);
+  if (is_drill_ && function == "CONCAT")
+    skip_nulls(arguments);
   expression made = call(std::move(function), start, std::move(arguments));
   if (has_any(*clauses))
     made.clauses = std::move(clauses);

@@ -34,8 +34,10 @@ size_t first_operand_uses(const expression& made) {
   return 1;
 }
 
-void measure(expression& made) {
+/// `tallest_inside` counts what is no operand too: the expressions of subqueries, filters and windows.
+void measure(expression& made, uint16_t tallest_inside) {
   uint64_t weight = 1;
+  made.height = static_cast<uint16_t>(tallest_inside + 1);
   for (const expression& operand : made.operands) {
     made.height = std::max(made.height, static_cast<uint16_t>(operand.height + 1));
     weight += operand.weight * (&operand == &made.operands.front() ? first_operand_uses(made) : 1);
@@ -67,7 +69,7 @@ interval_unit unit_of_result(std::string_view function, const expression& left, 
 
 expression parser::node(form kind, source_span start, std::vector<expression> operands) const {
   expression made{.kind = kind, .span = span_from(start), .operands = std::move(operands)};
-  measure(made);
+  measure(made, tallest_);
   return made;
 }
 
@@ -76,7 +78,7 @@ expression parser::call(std::string function, source_span start, std::vector<exp
                   .span = span_from(start),
                   .text = std::move(function),
                   .operands = std::move(operands)};
-  measure(made);
+  measure(made, tallest_);
   return made;
 }
 
@@ -110,9 +112,11 @@ expression parser::any_row(std::string comparison, expression left) {
 expression parser::parse_expression(precedence loosest) {
   nesting level{*this};
   level.deepen(1);
+  const uint16_t tallest_outside = std::exchange(tallest_, 0);
   expression left = parse_prefixed();
   for (auto next = next_precedence(); next && *next >= loosest; next = next_precedence())
     left = parse_operator(std::move(left), *next);
+  tallest_ = std::max({tallest_outside, tallest_, left.height});
   return left;
 }
 
@@ -278,11 +282,15 @@ expression parser::parse_prefixed() {
     return made;
   }
   expression made = accept("-") ? parse_number(start, true) : parse_primary();
-  while (at_any({"[", "::"})) {
-    if (take().text == "[") {
+  while (at_any({"[", "::"}) || (is_drill_ && at("."))) {
+    const token& suffix = take();
+    if (suffix.text == "[") {
       expression index = parse_expression();
       expect("]");
-      made = apply("ARRAY_ORDINAL", std::move(made), std::move(index));
+      made = apply(is_drill_ ? "ITEM" : "ARRAY_ORDINAL", std::move(made), std::move(index));
+    } else if (suffix.text == ".") {
+      expression member = literal(take_name_or_keyword("the name of a member"), type_kind::text, suffix.span);
+      made = apply("ITEM", std::move(made), std::move(member));
     } else {
       data_type type = parse_type();
       made = apply("", std::move(made));
@@ -321,7 +329,7 @@ expression parser::parse_primary() {
   }
   if (!at_name())
     fail("an expression");
-  return parse_name();
+  return is_drill_ ? parse_drill_name() : parse_name();
 }
 
 expression parser::parse_parenthesized() {

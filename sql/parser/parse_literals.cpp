@@ -152,7 +152,7 @@ size_t parser::parse_interval_field() {
   if (peek().kind != token_kind::word || known == interval_fields.end())
     fail("the unit of the interval: YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE or SECOND");
   take();
-  skip_precision();
+  parse_precision();
   return known - interval_fields.begin();
 }
 
@@ -178,22 +178,28 @@ data_type parser::parse_element_type() {
     accept("PRECISION");
   else if (known->kind == type_kind::text)
     accept("VARYING");
-  skip_precision();
+  const uint8_t scale = parse_precision();
+  if (is_drill_ && (known->name.starts_with("DEC") || known->name == "NUMERIC"))
+    return data_type::decimal(scale);
   if (known->kind == type_kind::timestamp && accept("WITHOUT", "TIME"))
     expect("ZONE");
   return known->kind;
 }
 
-void parser::skip_precision() {
+/// Takes `(precision)` or `(precision, scale)` if it is there, and gives the scale, up to what 64 bits allow.
+uint8_t parser::parse_precision() {
+  constexpr int64_t largest_scale = 18;
   if (!at("(") || peek(1).kind != token_kind::number)
-    return;
+    return 0;
   take();
   take();
+  int64_t scale = 0;
   if (at(",") && peek(1).kind == token_kind::number) {
     take();
-    take();
+    scale = parse_integer(take().text).value_or(largest_scale);
   }
   expect(")");
+  return static_cast<uint8_t>(std::min(scale, largest_scale));
 }
 
 } // namespace volley::syntax

@@ -216,7 +216,7 @@ select_item parser::parse_select_item() {
     expression content = parse_expression();
     return {.content = std::move(content), .alias = parse_alias()};
   }
-  select_item item{.star = true};
+  select_item item{.content = {.ignores_case = is_drill_}, .star = true};
   const source_span start = peek().span;
   while (!accept("*")) {
     item.content.qualifier = take_name("a table name");
@@ -246,7 +246,7 @@ std::vector<order_item> parser::parse_order_items() {
     order_item item{.key = parse_expression(), .descending = accept("DESC")};
     if (!item.descending)
       accept("ASC");
-    item.nulls_last = item.descending; // NULL is the smallest value.
+    item.nulls_last = item.descending != is_drill_; // NULL is Druid's smallest value, and Drill's largest.
     if (accept("NULLS")) {
       if (!at_any({"FIRST", "LAST"}))
         fail("[FIRST] or [LAST]");

@@ -47,8 +47,10 @@ void parser::parse_join_condition(source& joined) {
     fail("[ON] or [USING]; to pair every row with every other, write CROSS JOIN");
   expect("(");
   do
-    joined.using_columns.push_back(
-        {.kind = form::name, .span = peek().span, .text = take_name("a column name")});
+    joined.using_columns.push_back({.kind = form::name,
+                                    .ignores_case = is_drill_,
+                                    .span = peek().span,
+                                    .text = take_name("a column name")});
   while (accept(","));
   expect(")");
 }
@@ -104,7 +106,10 @@ source parser::parse_source() {
 }
 
 void parser::parse_table_name(source& parsed) {
-  parsed.name = take_name("a table name, a subquery, or a file's path in single quotes");
+  if (is_drill_)
+    parse_drill_table_name(parsed);
+  else
+    parsed.name = take_name("a table name, a subquery, or a file's path in single quotes");
   if (parsed.name == "druid" && at(".") && at(".", 2)) { // The catalog.
     take();
     parsed.name = take_name_or_keyword("a schema name");
@@ -112,19 +117,21 @@ void parser::parse_table_name(source& parsed) {
   if (accept(".")) {
     parsed.schema = std::move(parsed.name);
     parsed.name = take_name_or_keyword("a table name");
-    if (parsed.schema == "dfs")
+    if (parsed.schema == "dfs" || parsed.schema == "cp")
       parsed.kind = source_form::file;
-    return;
   }
-  const auto named = std::find_if(visible_with_.rbegin(), visible_with_.rend(),
-                                  [&](const with_query& candidate) { return candidate.name == parsed.name; });
+  if (!parsed.schema.empty())
+    return;
+  const auto named =
+      std::find_if(visible_with_.rbegin(), visible_with_.rend(), [&](const with_query& candidate) {
+        return is_drill_ ? in_capitals(candidate.name) == in_capitals(parsed.name)
+                         : candidate.name == parsed.name;
+      });
   if (named != visible_with_.rend())
     ++named->uses;
 }
 
-void parser::parse_table_function(source& parsed) {
-  parsed.kind = source_form::function;
-  parsed.name = in_capitals(take_name("a table function, such as EXTERN"));
+void parser::parse_table_arguments(source& parsed) {
   expect("(");
   do {
     std::string name;
@@ -136,15 +143,32 @@ void parser::parse_table_function(source& parsed) {
   } while (accept(","));
   expect(")");
   expect(")");
-  if (!accept("EXTEND", "(") && !accept("("))
+}
+
+void parser::parse_table_function(source& parsed) {
+  if (is_drill_) {
+    parse_drill_table_name(parsed);
+    parse_table_arguments(parsed);
     return;
+  }
+  parsed.kind = source_form::function;
+  parsed.name = in_capitals(take_name("a table function, such as EXTERN"));
+  parse_table_arguments(parsed);
+  if (accept("EXTEND", "(") || accept("("))
+    parsed.declared_columns = parse_declared_columns();
+}
+
+/// Starts after the opening parenthesis.
+std::vector<field> parser::parse_declared_columns() {
+  std::vector<field> columns;
   do {
     std::string name = take_name("a column name");
-    parsed.declared_columns.push_back({std::move(name), parse_type()});
+    columns.push_back({std::move(name), parse_type()});
     if (!accept("NOT", "NULL"))
       accept("NULL");
   } while (accept(","));
   expect(")");
+  return columns;
 }
 
 source parser::parse_rotation(source input) {

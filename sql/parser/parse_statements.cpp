@@ -3,6 +3,19 @@
 namespace volley {
 namespace syntax {
 
+namespace {
+
+bool names_drill(const value& dialect_name) {
+  const std::string name = dialect_name.is_text() ? in_capitals(dialect_name.text()) : "";
+  if (name != "DRILL" && name != "DRUID" && !dialect_name.is_null())
+    throw query_error{error_category::invalid_input, "Context parameter [{}] cannot be {}.", dialect_key,
+                      dialect_name.to_string()}
+        .hint("It takes [druid] or [drill].");
+  return name == "DRILL";
+}
+
+} // namespace
+
 void parser::nesting::deepen(uint32_t levels) {
   owner_.depth_ += levels;
   if (owner_.depth_ > deepest_nesting)
@@ -12,19 +25,29 @@ void parser::nesting::deepen(uint32_t levels) {
               deepest_nesting / query_nesting_cost);
 }
 
-statement parser::parse_whole_statement() {
+statement parser::parse_whole_statement(const value& dialect_name) {
   statement parsed;
+  is_drill_ = names_drill(dialect_name);
   while (accept("SET")) {
     parsed.settings.push_back(parse_setting());
-    if (!accept(";"))
+    if (parsed.settings.back().name == dialect_key)
+      is_drill_ = names_drill(parsed.settings.back().content);
+    if (!accept(";") && (!is_drill_ || peek().kind != token_kind::end))
       fail("[;], and then a statement for the setting to apply to");
   }
   if (accept("EXPLAIN")) {
     parsed.explain = true;
-    if (accept("PLAN"))
+    if (accept("PLAN")) {
+      parsed.explains_logical_plan = is_drill_ && accept("WITHOUT", "IMPLEMENTATION");
+      if (is_drill_ && !parsed.explains_logical_plan)
+        accept("WITH", "IMPLEMENTATION");
       expect("FOR");
+    }
   }
-  parse_command(parsed);
+  if (!is_drill_ || !parse_drill_command(parsed))
+    parse_command(parsed);
+  parsed.language = is_drill_ ? dialect::drill : dialect::druid;
+  parsed.column_names = std::move(column_names_);
   const bool ended = at(";");
   while (at(";"))
     take();
@@ -184,8 +207,8 @@ std::string parser::parse_chunk_period() {
 
 } // namespace syntax
 
-syntax::statement parse_statement(std::string_view sql) {
-  return syntax::parser{sql}.parse_whole_statement();
+syntax::statement parse_statement(std::string_view sql, const value& dialect_name) {
+  return syntax::parser{sql}.parse_whole_statement(dialect_name);
 }
 
 data_type parse_sql_type(std::string_view name) {

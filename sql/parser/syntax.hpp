@@ -24,6 +24,10 @@ auto placing_errors(source_span span, const Work& work) {
   }
 }
 
+/// The context key that chooses Drill's SQL, with the value `drill`.
+inline constexpr const char* dialect_key = "sqlDialect";
+enum class dialect : uint8_t { druid, drill };
+
 struct query;
 struct call_clauses;
 
@@ -49,6 +53,7 @@ enum class interval_unit : uint8_t { none, milliseconds, months };
 struct expression {
   form kind = form::literal;
   interval_unit interval = interval_unit::none;
+  bool ignores_case = false; ///< Of a name in Drill's SQL.
   uint16_t height = 1;
   uint32_t weight = 1; ///< How many nodes it has once bound; BETWEEN, for one, repeats its operand.
   source_span span;
@@ -214,7 +219,18 @@ struct ingestion {
   std::vector<expression> clustered_by;
 };
 
-enum class statement_form : uint8_t { query, ingestion, show_tables, describe, drop_table };
+enum class statement_form : uint8_t {
+  query,
+  ingestion,
+  show_tables,
+  describe,
+  drop_table,
+  // Only in Drill's SQL:
+  show_schemas,
+  show_files,
+  use_schema,
+  set_option
+};
 
 struct setting {
   std::string name;
@@ -228,6 +244,12 @@ struct statement {
   std::shared_ptr<const query> body; ///< Null for SHOW TABLES and DROP TABLE.
   ingestion target;                  ///< Of an ingestion, and of DROP TABLE.
   bool if_exists = false;
+
+  dialect language = dialect::druid;
+  // Only in Drill's SQL:
+  bool explains_logical_plan = false;
+  source subject;                        ///< Of SHOW FILES, SHOW TABLES and USE.
+  std::vector<std::string> column_names; ///< All that its expressions mention, in capitals.
 };
 
 } // namespace volley::syntax

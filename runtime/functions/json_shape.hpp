@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/columns/data_type.hpp"
+#include "runtime/functions/json_view.hpp"
+
+#include <map>
+
+namespace volley {
+
+/// Finds the one type of structs, lists and scalars that holds every document it is shown.
+class json_shape {
+public:
+  void add(json_view document) { add(document, 0); }
+
+  /// Integers widen to reals and other mixed scalars to text. A part stays JSON where containers mix with
+  /// anything else, or where objects have too many keys or lie too deep to be structs. Where there was only
+  /// `null`, it is an INTEGER.
+  data_type type() const;
+
+private:
+  void add(json_view document, size_t depth);
+  void add_members(json_view object, size_t depth);
+  void widen(type_kind kind);
+
+  type_kind kind_ = type_kind::null;
+  std::vector<json_shape> parts_; ///< A list's element, or a struct's members as they first appeared.
+  std::map<std::string, size_t, std::less<>> places_; ///< By the key as JSON spells it.
+};
+
+} // namespace volley
