@@ -18,6 +18,7 @@ struct dart_properties {
   std::optional<double> worker_heap_fraction;            ///< `worker.heapFraction`, above 0 and at most 1
   uint32_t max_retained_reports = 100;                   ///< `controller.maxRetainedReportCount`
   std::chrono::milliseconds max_retained_report_age{0};  ///< `controller.maxRetainedReportDuration`; 0: any
+  uint64_t max_report_bytes = 100'000'000;               ///< `controller.maxQueryReportSize`
   query_context default_context;                         ///< `query.context.<key>`
 };
 
@@ -54,6 +55,8 @@ struct engine_options {
   std::string data_folder;
   uint32_t threads = 0;      ///< 0 for one on each processor that this process may use.
   uint64_t memory_bytes = 0; ///< For the whole process; 0 to derive it from the machine or its cgroup.
+  std::optional<uint64_t> spill_limit_bytes;  ///< By default, most of what the disk has free at the start.
+  std::optional<uint64_t> result_cache_bytes; ///< 0 for no cache. By default, a small share of the memory.
   file_access files;
   uint32_t workers = 1; ///< In this process. They share its threads and memory, and nothing else.
   uint32_t max_queued_queries = 1000; ///< Waiting for a slot; any more are refused.

@@ -27,6 +27,9 @@ struct node_report {
   uint32_t threads = 0;
   uint64_t memory_limit_bytes = 0; ///< What queries may hold.
   uint64_t memory_used_bytes = 0;
+  uint64_t spill_used_bytes = 0;
+  uint64_t result_cache_bytes = 0;
+  uint64_t result_cache_hits = 0;
   uint32_t slots = 0;           ///< For queries, over its workers.
   uint32_t running_queries = 0; ///< That hold a slot on its workers, tasks included.
   uint32_t waiting_queries = 0; ///< For such a slot.

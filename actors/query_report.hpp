@@ -65,6 +65,7 @@ struct query_report {
   std::string lane;
   int32_t priority = 0;
   bool is_task = false;
+  bool is_cached = false; ///< The result cache answered it, so it has no stages.
   query_state state = query_state::accepted;
   int64_t start_time = 0;
   std::optional<int64_t> end_time;

@@ -189,6 +189,7 @@ struct QueryReport {
   retries @15 :UInt32;
   stages @16 :List(StageReport);
   error @17 :Error;
+  isCached @18 :Bool;
 }
 
 struct QueryList {
@@ -208,4 +209,7 @@ struct NodeReport {
   runningQueries @9 :UInt32;
   waitingQueries @10 :UInt32;
   actors @11 :UInt32;
+  spillUsedBytes @12 :UInt64;
+  resultCacheBytes @13 :UInt64;
+  resultCacheHits @14 :UInt64;
 }

@@ -44,6 +44,10 @@ struct query_settings {
   uint32_t channel_credit_bytes = uint32_t{4} << 20U; ///< `channelCreditBytes`; one frame always passes
   bool always_spill = false;                          ///< `alwaysSpill`
   bool optimize = true;                               ///< `optimize`
+  bool uses_result_cache = true;                      ///< `useCache` and `useResultLevelCache`
+  bool fills_result_cache = true;                     ///< `populateCache` and `populateResultLevelCache`
+  bool full_report = false;                           ///< `fullReport`
+  bool explain_analyze = false;                       ///< `explainAnalyze`, which `EXPLAIN ANALYZE` sets
 };
 
 /// A value of the wrong kind or out of range is an error that names its key.
