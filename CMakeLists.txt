@@ -20,4 +20,8 @@ add_subdirectory(app)
 enable_testing()
 add_subdirectory(tests)
 
+foreach(room IN ITEMS schema runtime sql actors app tests)
+  volley_unite_folders(${PROJECT_SOURCE_DIR}/${room})
+endforeach()
+
 include(cmake/packaging.cmake)

@@ -22,6 +22,25 @@ function(volley_compile_options target optimization)
     $<$<CONFIG:Release>:${optimization}>)
 endfunction()
 
+# In a unity build, the files of each folder under `root` become one unit. The compiler and clang-tidy then go
+# through the libraries' headers once for a folder, not once for a file, which takes a third of the time.
+function(volley_unite_folders root)
+  get_property(targets DIRECTORY ${root} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  endforeach()
+  file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${root}/*.cpp)
+  foreach(source IN LISTS sources)
+    # A file of vector kernels includes itself once for each instruction set, so it stays alone.
+    file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
+    if(NOT includes_itself)
+      cmake_path(GET source PARENT_PATH folder)
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} DIRECTORY ${root} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # Makes a library of every source file under the current folder. Further arguments are headers to precompile.
 function(volley_room target optimization)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -5,7 +5,7 @@ volley_compile_options(volley_test_main -O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(volley_test_support STATIC ${support_sources})
-target_link_libraries(volley_test_support PUBLIC volley_runtime)
+target_link_libraries(volley_test_support PUBLIC volley_runtime Boost::unit_test_framework)
 volley_compile_options(volley_test_support -O0)
 target_compile_definitions(volley_test_support PRIVATE BOOST_TEST_DYN_LINK)
 target_precompile_headers(volley_test_support PRIVATE ${volley_common_headers} <boost/test/unit_test.hpp>)

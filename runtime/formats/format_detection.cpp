@@ -12,7 +12,6 @@
 namespace volley {
 namespace {
 
-constexpr size_t nowhere = std::string_view::npos;
 constexpr std::string_view spaces = " \t\r\n";
 
 /// In lower case, and from before any extension of a compressor.
@@ -22,7 +21,7 @@ std::string extension_of(std::string_view path) {
   for (const std::string_view packed : {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"})
     if (name.ends_with(packed))
       name.resize(name.size() - packed.size());
-  return name.find('.') == nowhere ? "" : name.substr(name.rfind('.') + 1);
+  return name.find('.') == std::string_view::npos ? "" : name.substr(name.rfind('.') + 1);
 }
 
 std::optional<format_kind> kind_by_extension(std::string_view path) {
@@ -44,7 +43,8 @@ format_kind kind_by_content(std::string_view text) {
     return format_kind::parquet;
   const size_t first = text.find_first_not_of(spaces);
   const size_t inner = text[first] == '[' ? text.find_first_not_of(spaces, first + 1) : first;
-  const bool is_json = inner != nowhere && (text[inner] == '{' || (inner != first && text[inner] == ']'));
+  const bool is_json =
+      inner != std::string_view::npos && (text[inner] == '{' || (inner != first && text[inner] == ']'));
   return is_json ? format_kind::json : format_kind::delimited;
 }
 
@@ -302,7 +302,7 @@ std::string start_of_totals_row(std::string_view text, const input_format& forma
 }
 
 void refuse_binary(std::string_view path, std::string_view text) {
-  if (text.substr(0, text.find_first_of("\r\n")).find('\0') != nowhere)
+  if (text.substr(0, text.find_first_of("\r\n")).find('\0') != std::string_view::npos)
     throw unreadable_input(path, "line [1]", "It is not Parquet, nor CSV, TSV or JSON in UTF-8.")
         .hint("UTF-16 needs a byte order mark, or an [encoding] in EXTERN's input format.");
 }
@@ -355,7 +355,7 @@ input_format detect_format(const std::vector<input_file>& files, std::string_vie
     if (sample.is_whole)
       sample.text.push_back('\n');
     const std::string_view text = text_of(sample.text);
-    if (text.find_first_not_of(spaces) == nowhere)
+    if (text.find_first_not_of(spaces) == std::string_view::npos)
       continue;
     const format_kind kind = named_kind.value_or(kind_by_content(text));
     if (kind != format_kind::parquet)

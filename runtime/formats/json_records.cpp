@@ -7,8 +7,6 @@
 namespace volley {
 namespace {
 
-constexpr size_t nowhere = std::string_view::npos;
-
 size_t skip_spaces(std::string_view text, size_t position) {
   while (position < text.size() && is_json_space(text[position]))
     ++position;
@@ -34,7 +32,7 @@ bool may_precede_value(char character) {
 }
 
 struct bracket_match {
-  size_t end = nowhere;
+  size_t end = std::string_view::npos;
   bool is_broken = false;
 };
 
@@ -60,7 +58,7 @@ bracket_match match_brackets(std::string_view text, size_t start) {
 
 /// In valid JSON, a line break between `}` and `{` lies between two records, whatever came before.
 size_t last_break_between_objects(std::string_view text) {
-  for (size_t line_break = text.rfind('\n'); line_break != nowhere;) {
+  for (size_t line_break = text.rfind('\n'); line_break != std::string_view::npos;) {
     const size_t before = skip_spaces_backward(text, line_break);
     const size_t after = skip_spaces(text, line_break);
     if (before > 0 && text[before - 1] == '}' && after < text.size() && text[after] == '{')
@@ -86,9 +84,9 @@ std::optional<size_t> json_record_end(std::string_view text, size_t start, bool 
     match = match_brackets(text, start);
   else
     match.end = text.find_first_of(in_array ? "\r\n," : "\r\n", start);
-  if (match.end != nowhere && !match.is_broken)
+  if (match.end != std::string_view::npos && !match.is_broken)
     return match.end;
-  if (match.end == nowhere && !is_complete)
+  if (match.end == std::string_view::npos && !is_complete)
     return std::nullopt;
   // A record that was cut short may have swallowed the lines after it.
   const std::string_view swallowed = text.substr(0, match.end);

@@ -79,7 +79,7 @@ expression bind_length(call_site& site) {
   return site.finish(type_kind::integer);
 }
 
-column lengths(operands arguments, size_t rows) {
+column array_lengths(operands arguments, size_t rows) {
   const row_span offsets = arguments[0].values.offsets();
   buffer<int64_t> counts{rows};
   std::transform(offsets.begin() + 1, offsets.end(), offsets.begin(), counts.data(), std::minus{});
@@ -249,7 +249,7 @@ expression bind_scalar_in_array(call_site& site) {
                    {site.call("ARRAY_OVERLAP", {array_of_one(site, site[0]), site[1]}), unknown_if_null});
 }
 
-expression bind_concat(call_site& site) {
+expression bind_array_concat(call_site& site) {
   return site.finish(unify_arrays(site));
 }
 
@@ -260,7 +260,7 @@ expression bind_extension(call_site& site) {
   return site.call("ARRAY_CONCAT", site.arguments());
 }
 
-column concat(operands arguments, size_t rows) {
+column array_concat(operands arguments, size_t rows) {
   const null_flags nulls = any_null(arguments, rows);
   const std::vector parts{used_elements(arguments[0].values), used_elements(arguments[1].values)};
   list_picker lists{rows};
@@ -360,7 +360,7 @@ void add_array_functions(function_registry& functions) {
   functions.add({"ARRAY_LENGTH(array)",
                  "How many elements it has. Any other value passes for an array of one, here and below.",
                  "ARRAY_LENGTH(ARRAY['a', NULL])", "2", "CARDINALITY"},
-                {bind_length, make_kernel<plain_kernel<lengths>>});
+                {bind_length, make_kernel<plain_kernel<array_lengths>>});
   functions.add({"ARRAY_OFFSET(array, offset)", "The element at a position counted from 0, or NULL.",
                  "ARRAY_OFFSET(ARRAY['a', 'b'], 1)", "'b'"},
                 {bind_element, make_kernel<plain_kernel<elements_at<0>>>});
@@ -392,7 +392,7 @@ void add_array_functions(function_registry& functions) {
                 {bind_extension<0>});
   functions.add({"ARRAY_CONCAT(array, other)", "The elements of both. NULL if either is NULL.",
                  "ARRAY_CONCAT(ARRAY[1], ARRAY[2, 3])", "[1, 2, 3]"},
-                {bind_concat, make_kernel<plain_kernel<concat>>});
+                {bind_array_concat, make_kernel<plain_kernel<array_concat>>});
   functions.add({"ARRAY_SLICE(array, start[, end])",
                  "The elements from offset `start` up to `end`, padded with NULLs. NULL if `start` is "
                  "negative, or past the length or `end`.",

@@ -60,9 +60,9 @@ expression bind_value(call_site& site) {
   return site.finish(result.kind() == type_kind::null ? type_kind::text : result);
 }
 
-class value_kernel final : public kernel {
+class json_value_kernel final : public kernel {
 public:
-  explicit value_kernel(const expression& call) : type_{call.type()} {}
+  explicit json_value_kernel(const expression& call) : type_{call.type()} {}
 
   column run(operands arguments, size_t rows) override {
     const column scalars = scalars_.run(arguments, rows);
@@ -261,7 +261,7 @@ void parse(text_writer& output, std::string_view text) {
     output.append(compact);
 }
 
-expression bind_to_string(call_site& site) {
+expression bind_to_json_string(call_site& site) {
   site.expect_count(1);
   convert_to_json(site, 0);
   return site.finish(type_kind::text);
@@ -278,7 +278,7 @@ void add_json_functions(function_registry& functions) {
                  "does not ask for. "
                  "A boolean is 1 or 0. A path is `$` and steps such as `.key`, `['key']`, `[0]` and `[-1]`.",
                  "JSON_VALUE(PARSE_JSON('{\"a\": [5, 7]}'), '$.a[1]' RETURNING BIGINT)", "7"},
-                {bind_value, make_kernel<value_kernel>, costly});
+                {bind_value, make_kernel<json_value_kernel>, costly});
   functions.add({"JSON_QUERY(json, path)",
                  "The JSON at a path. Any other type passes for JSON, here and below.",
                  "JSON_QUERY(PARSE_JSON('{\"a\": [5, 7]}'), '$.a')", "'[5,7]'"},
@@ -310,7 +310,7 @@ void add_json_functions(function_registry& functions) {
       {"TRY_PARSE_JSON(text)", "The JSON that it spells, or NULL.", "TRY_PARSE_JSON('{oops}')", "NULL"},
       lift<parse<false>>(parsing));
   functions.add({"TO_JSON_STRING(json)", "Its compact text.", "TO_JSON_STRING('hi')", "'\"hi\"'"},
-                {bind_to_string, make_kernel<plain_kernel<first_operand>>});
+                {bind_to_json_string, make_kernel<plain_kernel<first_operand>>});
 }
 
 } // namespace volley

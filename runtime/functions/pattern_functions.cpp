@@ -176,7 +176,7 @@ void regexp_replace(text_writer& output, std::string_view text, const regex& pat
   }));
 }
 
-expression bind_split(call_site& site) {
+expression bind_pattern_split(call_site& site) {
   site.expect_count(2);
   site.convert_all(type_kind::text);
   if (site[1].is_literal() && !is_null_literal(site[1]))
@@ -257,7 +257,7 @@ void add_pattern_functions(function_registry& functions) {
   functions.add({"STRING_TO_ARRAY(text, pattern)",
                  "The parts between the matches of a regular expression, without empty ones at the end.",
                  "STRING_TO_ARRAY('a, b,c,', ', ?')", "['a', 'b', 'c']"},
-                {bind_split, make_kernel<split_kernel>, function_cost::costly});
+                {bind_pattern_split, make_kernel<split_kernel>, function_cost::costly});
 }
 
 } // namespace volley

@@ -26,7 +26,7 @@ time_zone constant_zone(call_site& site, size_t position) {
   return time_zone::named(site.constant(position, type_kind::text).text());
 }
 
-expression bind_rounding(call_site& site) {
+expression bind_time_rounding(call_site& site) {
   site.expect_count(2, 4);
   site.convert(0, type_kind::timestamp);
   site.convert(1, type_kind::text);
@@ -101,11 +101,11 @@ expression bind_timestamp_add(call_site& site) {
   return site.call("TIME_SHIFT", {site[2], text_literal(unit), site[1]});
 }
 
-struct time_unit : period {
-  explicit time_unit(std::string_view name) : period{of(period_of_unit(name))} {}
+struct unit_argument : period {
+  explicit unit_argument(std::string_view name) : period{of(period_of_unit(name))} {}
 };
 
-int64_t units_between(const time_unit& unit, instant start, instant end, const time_zone& zone) {
+int64_t units_between(const unit_argument& unit, instant start, instant end, const time_zone& zone) {
   return periods_between(start.millis, end.millis, unit, zone);
 }
 
@@ -189,11 +189,11 @@ void add_time_functions(function_registry& functions) {
        "The start of its bucket. Buckets start at the constant `origin`, which may be NULL; weeks start on "
        "Monday. `FLOOR(time TO unit)` is short for it.",
        "TIME_FLOOR(TIMESTAMP '2024-05-17 10:47:00', 'PT15M')", "2024-05-17 10:45:00"},
-      {bind_rounding, make_rounding_kernel, cheap});
+      {bind_time_rounding, make_rounding_kernel, cheap});
   functions.add({"TIME_CEIL(time, period[, origin[, zone]])",
                  "The end of its bucket; a time on a boundary stays. `CEIL(time TO unit)` is short for it.",
                  "TIME_CEIL(TIMESTAMP '2024-05-17 10:47:00', 'P1M')", "2024-06-01 00:00:00"},
-                {bind_rounding, make_rounding_kernel, cheap});
+                {bind_time_rounding, make_rounding_kernel, cheap});
   functions.add({"DATE_TRUNC(unit, time)", "The start of its unit, from `'millisecond'` to `'millennium'`.",
                  "DATE_TRUNC('quarter', TIMESTAMP '2024-05-17 10:47:00')", "2024-04-01 00:00:00"},
                 {bind_date_trunc});

@@ -40,9 +40,9 @@ private:
   shared_array<int64_t> last_;
 };
 
-class rounding_kernel final : public kernel {
+class time_rounding_kernel final : public kernel {
 public:
-  explicit rounding_kernel(const expression& call)
+  explicit time_rounding_kernel(const expression& call)
       : rounds_up_{call.is_call("TIME_CEIL")},
         zone_{time_zone::named(call.arguments()[3].constant().text())} {
     if (const value& origin = call.arguments()[2].constant(); !origin.is_null())
@@ -211,7 +211,7 @@ private:
 } // namespace
 
 std::unique_ptr<kernel> make_rounding_kernel(const expression& call) {
-  return make_kernel<rounding_kernel>(call);
+  return make_kernel<time_rounding_kernel>(call);
 }
 
 std::unique_ptr<kernel> make_extracting_kernel(const expression& call) {

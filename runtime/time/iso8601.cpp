@@ -19,9 +19,9 @@ bool is_digit(char character) {
 }
 
 /// Reads the fields of a time from left to right.
-class time_reader {
+class iso_reader {
 public:
-  explicit time_reader(std::string_view text) : rest_{text} {}
+  explicit iso_reader(std::string_view text) : rest_{text} {}
 
   std::string_view rest() const { return rest_; }
   bool at_digit() const { return !rest_.empty() && is_digit(rest_.front()); }
@@ -103,7 +103,7 @@ private:
 };
 
 std::optional<int64_t> parse_any_form(std::string_view text, const time_zone& zone) {
-  time_reader reader{text};
+  iso_reader reader{text};
   const auto days = reader.days();
   if (!days)
     return std::nullopt;
@@ -213,7 +213,7 @@ std::optional<int64_t> parse_iso_time(std::string_view text, const time_zone& zo
 }
 
 std::optional<int64_t> parse_time_of_day(std::string_view text) {
-  time_reader reader{text};
+  iso_reader reader{text};
   const auto time = reader.time_of_day();
   return reader.rest().empty() ? time : std::nullopt;
 }

@@ -7,8 +7,8 @@ namespace {
 
 using syntax::frame_edge;
 
-bool holds_aggregate(const std::vector<syntax::expression>& written) {
-  return std::ranges::any_of(written, [](const auto& part) { return binding::holds_aggregate(part); });
+bool any_holds_aggregate(const std::vector<syntax::expression>& written) {
+  return std::ranges::any_of(written, [](const auto& part) { return holds_aggregate(part); });
 }
 
 frame_unit unit_of(syntax::frame_unit written) {
@@ -20,7 +20,7 @@ frame_unit unit_of(syntax::frame_unit written) {
 } // namespace
 
 bool holds_aggregate(const syntax::window& written) {
-  return holds_aggregate(written.partition_by) ||
+  return any_holds_aggregate(written.partition_by) ||
          std::ranges::any_of(written.order_by, [](const auto& item) { return holds_aggregate(item.key); });
 }
 
@@ -32,7 +32,7 @@ bool holds_aggregate(const syntax::expression& written) {
   } else if (written.kind == syntax::form::call && is_aggregate_function(written.text)) {
     return true;
   }
-  return holds_aggregate(written.operands);
+  return any_holds_aggregate(written.operands);
 }
 
 expression expression_binder::bind_aggregate(const syntax::expression& written) {
