@@ -28,7 +28,7 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(NCURSES_LIBRARY ncursesw REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
 
-# For Parquet. Thrift's shared library would load OpenSSL at every start.
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libbrotlidec liblz4 libzstd snappy)
+# For Parquet and packed files. Thrift's shared library would load OpenSSL at every start.
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libbrotlidec libisal liblz4 libzstd snappy)
 find_library(THRIFT_LIBRARY libthrift.a REQUIRED)
 find_program(THRIFT_COMPILER thrift REQUIRED)

@@ -6,6 +6,7 @@
 #include "app/terminal/console.hpp"
 #include "app/terminal/error_text.hpp"
 #include "runtime/base/suggestion.hpp"
+#include "runtime/formats/file_listing.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -160,8 +161,8 @@ void add_serve_options(CLI::App& command, arguments& given) {
   command.add_option("--port", given.listen.port, "The HTTP port, or 0 for any that is free (8888)")
       ->type_name("N");
   add_repeatable(command, "--read-root", "DIR", given.files.read_roots,
-                 "A folder that queries may read; repeatable")
-      ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
+                 "A folder, s3://bucket/prefix or https://host/path that queries may read; repeatable")
+      ->check([](const std::string& root) { return is_url(root) ? "" : CLI::ExistingDirectory(root); });
   add_text(command, "--export-root", "DIR", given.files.export_root, "The folder that queries may export to")
       ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
   add_engine_options(command, given.location.embedded);

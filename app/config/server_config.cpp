@@ -3,6 +3,7 @@
 #include "app/config/properties.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/suggestion.hpp"
+#include "runtime/catalog/s3_client.hpp"
 #include "runtime/text/numbers.hpp"
 #include "runtime/time/period.hpp"
 
@@ -189,13 +190,7 @@ void apply_properties(std::string_view text, std::string_view file_name, server_
 }
 
 void apply_environment(storage_options& storage) {
-  s3_options& s3 = storage.s3;
-  for (const auto& [name, setting] :
-       {std::pair{"AWS_ACCESS_KEY_ID", &s3.access_key}, std::pair{"AWS_SECRET_ACCESS_KEY", &s3.secret_key},
-        std::pair{"AWS_SESSION_TOKEN", &s3.session_token}, std::pair{"AWS_REGION", &s3.region},
-        std::pair{"AWS_ENDPOINT_URL", &s3.endpoint}})
-    if (const char* given = std::getenv(name); given != nullptr && *given != '\0')
-      *setting = given;
+  storage.s3 = s3_options_from_environment();
 }
 
 uint64_t parse_byte_size(std::string_view text) {

@@ -48,20 +48,23 @@ struct s3_client::request {
   std::string subject; ///< For messages.
   const file* source = nullptr;
   file* target = nullptr;
+  std::string range; ///< Empty for the whole object.
+};
+
+struct s3_client::answer {
+  CURLcode outcome = CURLE_OK;
+  long status = 0;
+  std::string body; ///< Unless it went to the request's target.
+  std::string content_range;
+  std::string entity_tag;
+
+  bool is_success() const { return outcome == CURLE_OK && status / 100 == 2; }
+  bool may_pass() const { return outcome != CURLE_OK || status >= 500 || status == 429; }
 };
 
 /// One libcurl handle, for one thread at a time.
 class s3_client::session {
 public:
-  struct answer {
-    CURLcode outcome = CURLE_OK;
-    long status = 0;
-    std::string body; ///< Unless it went to the request's target.
-
-    bool is_success() const { return outcome == CURLE_OK && status / 100 == 2; }
-    bool may_pass() const { return outcome != CURLE_OK || status >= 500 || status == 429; }
-  };
-
   answer send(const request& wanted, const s3_options& options) {
     curl_easy_reset(handle_.get());
     request_ = &wanted;
@@ -70,6 +73,8 @@ public:
     const header_list headers = prepare(options);
     answer_.outcome = curl_easy_perform(handle_.get());
     answer_.status = status();
+    answer_.content_range = header("Content-Range");
+    answer_.entity_tag = header("ETag");
     if (failure_)
       std::rethrow_exception(std::exchange(failure_, nullptr));
     return std::move(answer_);
@@ -88,6 +93,8 @@ private:
     set(CURLOPT_CUSTOMREQUEST, request_->method);
     set(CURLOPT_WRITEFUNCTION, &receive);
     set(CURLOPT_WRITEDATA, this);
+    if (!request_->range.empty())
+      set(CURLOPT_RANGE, request_->range.c_str());
     if (request_->source != nullptr) {
       set(CURLOPT_UPLOAD, 1L);
       set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_->source->size_bytes()));
@@ -118,6 +125,12 @@ private:
     return code;
   }
 
+  std::string header(const char* name) const {
+    curl_header* found = nullptr;
+    return curl_easy_header(handle_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value
+                                                                                           : "";
+  }
+
   static size_t receive(char* bytes, size_t /*one*/, size_t size, session* self) try {
     if (self->request_->target != nullptr && self->status() == 200)
       self->request_->target->append({bytes, size});
@@ -141,6 +154,17 @@ private:
   off_t sent_bytes_ = 0;
   std::exception_ptr failure_; ///< Of a callback, which must not throw through libcurl.
 };
+
+s3_options s3_options_from_environment() {
+  s3_options s3;
+  for (const auto& [name, setting] :
+       {std::pair{"AWS_ACCESS_KEY_ID", &s3.access_key}, std::pair{"AWS_SECRET_ACCESS_KEY", &s3.secret_key},
+        std::pair{"AWS_SESSION_TOKEN", &s3.session_token}, std::pair{"AWS_REGION", &s3.region},
+        std::pair{"AWS_ENDPOINT_URL", &s3.endpoint}})
+    if (const char* given = std::getenv(name); given != nullptr && *given != '\0')
+      *setting = given;
+  return s3;
+}
 
 s3_client::s3_client(std::string_view location, s3_options options) : options_{std::move(options)} {
   const size_t slash = std::min(location.find('/'), location.size());
@@ -168,6 +192,17 @@ void s3_client::download(const std::string& path, file& target) {
   perform({.url = url_of(path), .subject = path, .target = &target});
 }
 
+s3_client::object_part s3_client::read(const std::string& path, uint64_t first_byte, size_t count) {
+  answer got = perform({.url = url_of(path),
+                        .subject = path,
+                        .range = fmt::format("{}-{}", first_byte, first_byte + count - 1)});
+  const size_t slash = got.content_range.find('/');
+  const uint64_t total_bytes = slash == std::string::npos
+                                   ? got.body.size()
+                                   : std::strtoull(&got.content_range[slash + 1], nullptr, 10);
+  return {std::move(got.body), total_bytes, std::move(got.entity_tag)};
+}
+
 void s3_client::erase(const std::string& path) {
   perform({.method = "DELETE", .url = url_of(path), .subject = path});
 }
@@ -179,10 +214,11 @@ file_sizes s3_client::list(const std::string& path_prefix) try {
     // The signature needs the parameters in order.
     const std::string resumption =
         continuation.empty() ? "" : fmt::format("continuation-token={}&", percent_encoded(continuation));
-    std::string body = perform(
-        {.url = fmt::format("{}/{}?{}list-type=2&prefix={}", options_.endpoint, percent_encoded(bucket_),
-                            resumption, percent_encoded(prefix_ + path_prefix)),
-         .subject = path_prefix});
+    std::string body = perform({.url = fmt::format("{}/{}?{}list-type=2&prefix={}", options_.endpoint,
+                                                   percent_encoded(bucket_), resumption,
+                                                   percent_encoded(prefix_ + path_prefix)),
+                                .subject = path_prefix})
+                           .body;
     xml::xml_document<> document;
     document.parse<0>(body.data());
     const auto* const page = document.first_node("ListBucketResult");
@@ -210,7 +246,7 @@ std::string s3_client::url_of(const std::string& path) const {
   return url;
 }
 
-std::string s3_client::perform(const request& wanted) {
+s3_client::answer s3_client::perform(const request& wanted) {
   std::unique_ptr<session> used;
   if (const std::scoped_lock lock{mutex_}; !idle_sessions_.empty()) {
     used = std::move(idle_sessions_.back());
@@ -219,26 +255,26 @@ std::string s3_client::perform(const request& wanted) {
     used = std::make_unique<session>();
   }
 
-  session::answer answer = used->send(wanted, options_);
-  for (int tries = 1; answer.may_pass() && tries < most_tries; ++tries) {
+  answer got = used->send(wanted, options_);
+  for (int tries = 1; got.may_pass() && tries < most_tries; ++tries) {
     std::this_thread::sleep_for(first_pause * tries * tries);
     if (wanted.target != nullptr && (ftruncate(wanted.target->descriptor(), 0) != 0 ||
                                      lseek(wanted.target->descriptor(), 0, SEEK_SET) != 0))
       throw_system_error("empty", wanted.target->path());
-    answer = used->send(wanted, options_);
+    got = used->send(wanted, options_);
   }
-  if (!answer.is_success())
+  if (!got.is_success())
     throw query_error{error_category::runtime_failure,
                       "Cannot {} [s3://{}/{}{}]: {}.",
                       wanted.method,
                       bucket_,
                       prefix_,
                       wanted.subject,
-                      answer.outcome == CURLE_OK ? explain(answer.status, answer.body)
-                                                 : curl_easy_strerror(answer.outcome)};
+                      got.outcome == CURLE_OK ? explain(got.status, got.body)
+                                              : curl_easy_strerror(got.outcome)};
   const std::scoped_lock lock{mutex_};
   idle_sessions_.push_back(std::move(used));
-  return std::move(answer.body);
+  return got;
 }
 
 } // namespace volley

@@ -1,6 +1,9 @@
 #include "runtime/formats/file_listing.hpp"
 
+#include "runtime/formats/http_files.hpp"
 #include "runtime/formats/path_columns.hpp"
+#include "runtime/formats/path_patterns.hpp"
+#include "runtime/formats/s3_files.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 
@@ -21,40 +24,12 @@ bool matches(const std::string& filter, const fs::path& found) {
   return ::fnmatch(("*/" + filter).c_str(), found.c_str(), 0) == 0;
 }
 
-/// Such as `.DS_Store` and `_SUCCESS`, which tools leave beside data.
-bool is_hidden(const fs::path& found) {
-  const std::string name = found.filename();
-  return name.starts_with('.') || name.starts_with('_');
-}
-
-bool has_wildcards(const fs::path& pattern) {
-  return pattern.native().find_first_of("*?[{") != std::string::npos;
-}
-
-/// Turns `{one,other}` into the `@(one|other)` of `fnmatch`.
-std::string as_extended_pattern(std::string_view pattern) {
-  std::string extended;
-  size_t depth = 0;
-  for (const char character : pattern) {
-    if (character == '{') {
-      ++depth;
-      extended += "@(";
-    } else if (depth > 0 && (character == '}' || character == ',')) {
-      depth -= character == '}' ? 1 : 0;
-      extended += character == '}' ? ')' : '|';
-    } else {
-      extended += std::string_view{"()|"}.find(character) == std::string_view::npos ? "" : "\\";
-      extended += character;
-    }
-  }
-  return extended;
-}
-
 class file_lister {
 public:
-  explicit file_lister(const file_access& access) : unrestricted_{access.unrestricted} {
+  explicit file_lister(const file_access& access) : access_{access} {
     for (const std::string& root : access.read_roots)
-      roots_.push_back(fs::weakly_canonical(fs::absolute(root)) / "");
+      if (!is_url(root))
+        roots_.push_back(fs::weakly_canonical(fs::absolute(root)) / "");
   }
 
   /// `base` is the folder that the query named, if it named one.
@@ -89,9 +64,21 @@ public:
       add_file(path);
   }
 
+  void add_remote(const std::string& url, s3_naming naming) {
+    for (input_file& found :
+         is_http_url(url) ? std::vector{list_http_file(url, access_)} : list_s3_files(url, naming, access_))
+      if (listed_.insert(found.path + found.url).second)
+        files_.push_back(std::move(found));
+  }
+
   void add_path(const std::string& path) {
+    if (is_url(path)) {
+      add_remote(path, s3_naming::path);
+      return;
+    }
     const fs::path resolved = allowed(path);
-    if (!fs::is_directory(resolved) && (fs::exists(resolved) || !has_wildcards(path))) {
+    if (!fs::is_directory(resolved) &&
+        (fs::exists(resolved) || path.find_first_of(wildcards) == std::string::npos)) {
       add_file(path);
       return;
     }
@@ -101,6 +88,7 @@ public:
       if (base.has_filename())
         steps.insert(steps.begin(), base.filename());
     std::set<std::string> found;
+    walked_.clear();
     find_matches(base, steps, found);
     if (found.empty())
       throw query_error{error_category::invalid_input, "No file {} [{}].",
@@ -112,27 +100,26 @@ public:
   std::vector<input_file> finish() {
     if (files_.empty())
       throw query_error{error_category::invalid_input, "The input names no files."}.hint(
-          "Give [files], or [baseDir] and [filter].");
+          "Give [files], or [baseDir] and [filter], or [uris].");
     return std::move(files_);
   }
 
 private:
   /// A folder that matches is read whole. No folder is listed before it is known to be allowed.
-  void find_matches(const fs::path& start, std::span<const std::string> steps,
-                    std::set<std::string>& found) const {
+  void find_matches(const fs::path& start, std::span<const std::string> steps, std::set<std::string>& found) {
     if (!fs::is_directory(start)) {
       if (steps.empty() && fs::is_regular_file(start))
         found.insert(start);
       return;
     }
-    allowed(start);
-    const bool goes_to_any_depth = steps.empty() || steps.front() == "**";
+    // With several `**`, or links, many ways lead to one folder.
+    if (!walked_.emplace(allowed(start), steps.size()).second)
+      return;
+    const bool goes_to_any_depth = steps.empty() || steps.front() == any_depth_step;
     if (goes_to_any_depth && !steps.empty())
       find_matches(start, steps.subspan(1), found);
-    const std::string pattern = goes_to_any_depth ? "*" : as_extended_pattern(steps.front());
     for (const fs::directory_entry& entry : fs::directory_iterator{start}) {
-      if ((is_hidden(entry.path()) && !is_hidden(pattern)) ||
-          ::fnmatch(pattern.c_str(), entry.path().filename().c_str(), FNM_EXTMATCH) != 0)
+      if (!matches_step(goes_to_any_depth ? "*" : steps.front(), entry.path().filename()))
         continue;
       if (!goes_to_any_depth)
         find_matches(entry.path(), steps.subspan(1), found);
@@ -149,7 +136,7 @@ private:
   /// The refusal is the same whether or not the path exists. A server takes a relative path from its own
   /// folder if that is under a root, and otherwise from its first root.
   fs::path allowed(const std::string& path) const {
-    if (std::string resolved = with_links_resolved(path); unrestricted_ || is_under_a_root(resolved))
+    if (std::string resolved = with_links_resolved(path); access_.unrestricted || is_under_a_root(resolved))
       return resolved.empty() ? path : resolved;
     if (!roots_.empty())
       if (std::string resolved = with_links_resolved(fs::path{roots_.front()} / path);
@@ -159,9 +146,10 @@ private:
         .hint("Start the server with --read-root and a folder that holds it.");
   }
 
-  bool unrestricted_;
+  const file_access& access_;
   std::vector<std::string> roots_; ///< Each ends in a slash.
   std::set<std::string> listed_;
+  std::set<std::pair<std::string, size_t>> walked_; ///< Folders, each with the count of steps left there.
   std::vector<input_file> files_;
 };
 
@@ -177,7 +165,66 @@ std::vector<input_file> list_with(const file_access& access, Adder add) {
   }
 }
 
+void add_local_source(file_lister& lister, const json& source) {
+  if (const json* const folder = source.find("baseDir"))
+    lister.add_folder(folder->text(), source.at("filter").text());
+  for (const std::string& path : source.texts_of("files")) {
+    if (is_url(path))
+      lister.add_remote(path, s3_naming::object);
+    else
+      lister.add_file(path);
+  }
+}
+
+void add_remote_source(file_lister& lister, const json& source) {
+  for (const char* const name : {"httpAuthenticationUsername", "httpAuthenticationPassword", "requestHeaders",
+                                 "properties", "endpointConfig", "proxyConfig"})
+    if (source.find(name) != nullptr)
+      throw query_error{error_category::unsupported, "An input source cannot have [{}].", name}.hint(
+          "Use a signed URL, or for S3 the AWS_ variables of the server.");
+  for (const std::string& url : source.texts_of("uris")) {
+    if (!is_url(url))
+      throw query_error{error_category::invalid_input, "[{}] is not an HTTP or S3 URL.", without_query(url)};
+    lister.add_remote(url, s3_naming::object);
+  }
+  for (const std::string& prefix : source.texts_of("prefixes"))
+    lister.add_remote(prefix, s3_naming::prefix);
+  if (const json* const objects = source.find("objects"))
+    for (const json& object : objects->elements())
+      lister.add_remote(fmt::format("s3://{}/{}", object.at("bucket").text(), object.at("path").text()),
+                        s3_naming::object);
+}
+
+/// As in Druid, the pattern is for the whole key, and `**` also crosses folders within a step: `**.json`.
+void keep_matching_objects(std::vector<input_file>& files, const std::string& glob) {
+  const int flags = FNM_EXTMATCH | (glob.find(any_depth_step) == std::string::npos ? FNM_PATHNAME : 0);
+  std::erase_if(files, [&](const input_file& file) {
+    const size_t key_start = file.path.find('/', std::string_view{"s3://"}.size()) + 1;
+    return ::fnmatch(as_extended_pattern(glob).c_str(), file.path.c_str() + key_start, flags) != 0;
+  });
+  if (files.empty())
+    throw query_error{error_category::invalid_input, "No object matches [{}].", glob};
+}
+
 } // namespace
+
+bool is_url(std::string_view path) {
+  return is_http_url(path) || is_s3_url(path);
+}
+
+std::string_view without_query(std::string_view url) {
+  return url.substr(0, url.find_first_of("?#"));
+}
+
+bool lies_under(std::string_view url, std::string_view root) {
+  return url.starts_with(root) &&
+         (root.ends_with('/') || url.size() == root.size() || url[root.size()] == '/');
+}
+
+query_error unlisted_url(std::string_view url) {
+  return query_error{error_category::forbidden, "URL [{}] is not among those that may be read.", url}.hint(
+      "Start the server with --read-root and the start of that URL.");
+}
 
 std::string with_links_resolved(const std::string& path) {
   if (path.empty() || path.find('\0') != std::string::npos)
@@ -193,20 +240,19 @@ listed_source list_source(std::string_view input_source, const file_access& acce
   const std::string type = source.text_or("type", "");
   if (type == "inline")
     return listed_source::parse(input_source);
-  if (type != "local")
+  if (type != "local" && type != "http" && type != "s3")
     throw query_error{error_category::invalid_input, "Input source type [{}] is not supported.", type}.hint(
-        "Use inline or local.");
+        "Use inline, local, http or s3.");
   listed_source listed{.path_columns = source.texts_of("systemFields")};
   for (const std::string& name : listed.path_columns)
     if (!is_system_field(name))
       throw query_error{error_category::invalid_input, "System field [{}] is unknown.", name}.hint(
           "Use __file_path or __file_uri.");
   listed.files = list_with(access, [&](file_lister& lister) {
-    if (const json* const folder = source.find("baseDir"))
-      lister.add_folder(folder->text(), source.at("filter").text());
-    for (const std::string& path : source.texts_of("files"))
-      lister.add_file(path);
+    (type == "local" ? add_local_source : add_remote_source)(lister, source);
   });
+  if (const json* const glob = source.find("objectGlob"); glob != nullptr && type == "s3")
+    keep_matching_objects(listed.files, glob->text());
   return listed;
 }
 

@@ -331,6 +331,8 @@ double estimate_rows(const listed_source& source, const input_format& format) {
   const auto sample_bytes = static_cast<double>(sample.text.size());
   const double sample_rows = std::max(1.0 + static_cast<double>(std::ranges::count(sample.text, '\n')),
                                       sample_bytes / longest_usual_row_bytes);
+  if (largest.size_bytes == 0) // A web server need not tell it.
+    return sample_rows;
   const double sampled_file_bytes = sample.is_whole
                                         ? static_cast<double>(largest.size_bytes)
                                         : sample_bytes / (sample.is_plain ? 1 : usual_compression);

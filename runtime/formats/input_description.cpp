@@ -144,7 +144,8 @@ listed_source listed_source::parse(std::string_view text) {
     const json& detail = details.at(source.files.size());
     source.files.push_back({.path = std::move(path),
                             .size_bytes = static_cast<uint64_t>(detail.at("bytes").integer()),
-                            .folders = detail.texts_of("folders")});
+                            .folders = detail.texts_of("folders"),
+                            .url = detail.text_or("url", "")});
   }
   return source;
 }
@@ -158,6 +159,8 @@ std::string listed_source::to_json() const {
   for (const input_file& each : files) {
     paths.emplace_back(each.path);
     details.emplace_back().set("bytes", each.size_bytes).set("folders", array_of(each.folders));
+    if (!each.url.empty())
+      details.back().set("url", each.url);
   }
   return description.set("type", "local")
       .set("files", std::move(paths))

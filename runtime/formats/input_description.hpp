@@ -55,6 +55,9 @@ struct input_file {
   uint64_t size_bytes = 0;
   std::optional<std::string> inline_data;
   std::vector<std::string> folders; ///< Between the folder that the query named and the file.
+  std::string url;                  ///< Where a web server has it, after any redirects.
+
+  bool is_remote() const { return !inline_data && !path.starts_with('/'); }
 };
 
 /// Druid's `inputSource`, with the files listed and measured so that all workers divide them alike.

@@ -44,7 +44,7 @@ value path_column_value(std::string_view name, const input_file& file) {
     return filename.find('.') == std::string::npos ? "" : filename.substr(filename.rfind('.') + 1);
   if (name == "filepath")
     return file.path.substr(0, std::max<size_t>(last_slash, 1));
-  return name == "__file_uri" ? "file:" + file.path : file.path;
+  return name == "__file_uri" && !file.is_remote() ? "file:" + file.path : file.path;
 }
 
 } // namespace volley

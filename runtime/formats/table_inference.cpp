@@ -21,9 +21,10 @@ table_survey survey_blocks(block_dealer& blocks, size_t most_blocks = SIZE_MAX) 
   const auto parser = make_block_parser(blocks.format(), {}, false);
   table_survey survey;
   block_dealer::hand hand;
-  for (text_block block; most_blocks > 0 && blocks.deal(hand, block); --most_blocks) {
+  for (text_block block; most_blocks > 0 && blocks.deal(hand, block); block.preamble.reset()) {
     if (!block.preamble)
       continue;
+    --most_blocks;
     parser->start(block);
     parser->survey(survey);
   }

@@ -2,6 +2,7 @@
 
 #include "runtime/formats/delimited_text.hpp"
 #include "runtime/formats/json_records.hpp"
+#include "runtime/formats/read_ahead.hpp"
 #include "runtime/formats/text_stream.hpp"
 #include "runtime/json/json_text.hpp"
 
@@ -30,6 +31,10 @@ public:
       open();
     if (is_done_)
       return false;
+    if (!stream_->is_ready(block_bytes_)) {
+      block.text.clear();
+      return true;
+    }
     is_done_ = true; // Stays so if cutting fails.
     const uint64_t start = offset_;
     try {
@@ -48,10 +53,13 @@ public:
   }
 
 private:
-  /// A packed file has no ranges: it goes whole to the worker that has its first byte.
+  /// A packed or remote file goes whole to the worker that has its first byte.
   void open() {
-    stream_ = open_text(file_, format_.encoding);
-    if (!stream_->is_plain()) {
+    if (!file_.is_remote())
+      stream_ = open_text(file_, format_.encoding);
+    else if (first_byte_ == 0)
+      stream_ = read_ahead([file = file_, encoding = format_.encoding] { return open_text(file, encoding); });
+    if (!stream_ || !stream_->is_plain()) {
       end_byte_ = UINT64_MAX;
       is_done_ = first_byte_ > 0;
     }

@@ -38,7 +38,7 @@ public:
 
   const input_format& format() const { return format_; }
 
-  /// False at the end. The block is empty while another worker's share is being passed.
+  /// False at the end. The block is empty while another worker's share is passed, or a download is awaited.
   bool deal(hand& held, text_block& block);
 
 private:

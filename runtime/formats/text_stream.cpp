@@ -1,149 +1,16 @@
 #include "runtime/formats/text_stream.hpp"
 
-#include "runtime/base/file.hpp"
 #include "runtime/formats/padded_text.hpp"
+#include "runtime/formats/unpacking.hpp"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <unicode/ucnv.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <array>
-#include <cerrno>
 
 namespace volley {
 namespace {
 
 constexpr size_t chunk_bytes = size_t{64} << 10U;
-
-size_t move_into(std::span<char> output, std::string_view& text) {
-  const size_t count = text.copy(output.data(), output.size());
-  text.remove_prefix(count);
-  return count;
-}
-
-class inline_stream final : public byte_stream {
-public:
-  explicit inline_stream(std::string_view data) : rest_{data} {}
-  size_t read(std::span<char> output) override { return move_into(output, rest_); }
-  bool is_plain() const override { return true; }
-
-private:
-  std::string_view rest_;
-};
-
-class file_stream final : public byte_stream {
-public:
-  explicit file_stream(file opened) : file_{std::move(opened)} {}
-  bool is_plain() const override { return true; }
-
-  size_t read(std::span<char> output) override {
-    while (true) {
-      const ssize_t count = ::read(file_.descriptor(), output.data(), output.size());
-      if (count >= 0)
-        return static_cast<size_t>(count);
-      if (errno != EINTR)
-        throw_system_error("read", file_.path());
-    }
-  }
-
-private:
-  file file_;
-};
-
-[[noreturn]] void refuse_archive(const char* cause) {
-  throw damaged_stream{fmt::format("The compressed data is damaged or cut short ({}).",
-                                   cause != nullptr ? cause : "no cause given")};
-}
-
-/// libarchive reads gzip too, but does not verify its checksum.
-class gzip_stream final : public byte_stream {
-public:
-  explicit gzip_stream(const std::string& path) : file_{::gzopen(path.c_str(), "rbe"), ::gzclose} {
-    if (!file_)
-      throw_system_error("open", path);
-    ::gzbuffer(file_.get(), chunk_bytes);
-  }
-
-  size_t read(std::span<char> output) override {
-    const int count = ::gzread(file_.get(), output.data(), static_cast<unsigned>(output.size()));
-    int status = Z_OK;
-    ::gzerror(file_.get(), &status);
-    if (count <= 0 && status != Z_OK)
-      refuse_archive(status == Z_BUF_ERROR ? "unexpected end of file" : ::zError(status));
-    return static_cast<size_t>(count);
-  }
-
-private:
-  std::unique_ptr<gzFile_s, decltype(&::gzclose)> file_;
-};
-
-class archive_stream final : public byte_stream {
-public:
-  explicit archive_stream(const std::string& path) : archive_{::archive_read_new(), ::archive_read_free} {
-    for (const auto enable : {::archive_read_support_filter_bzip2, ::archive_read_support_filter_lz4,
-                              ::archive_read_support_filter_xz, ::archive_read_support_filter_zstd,
-                              ::archive_read_support_format_empty, ::archive_read_support_format_raw,
-                              ::archive_read_support_format_zip})
-      enable(archive_.get());
-    if (::archive_read_open_filename(archive_.get(), path.c_str(), chunk_bytes) != ARCHIVE_OK)
-      refuse();
-    has_entry_ = find_entry();
-  }
-
-  bool is_packed() const {
-    const int format = ::archive_format(archive_.get());
-    return ::archive_filter_count(archive_.get()) > 1 ||
-           (format != ARCHIVE_FORMAT_RAW && format != ARCHIVE_FORMAT_EMPTY);
-  }
-
-  size_t read(std::span<char> output) override {
-    if (!has_entry_)
-      return 0;
-    const la_ssize_t count = ::archive_read_data(archive_.get(), output.data(), output.size());
-    if (count < 0)
-      refuse();
-    has_entry_ = count > 0;
-    if (count == 0 && find_entry())
-      throw damaged_stream{"The archive holds several files. Unpack it, and read those."};
-    return static_cast<size_t>(count);
-  }
-
-private:
-  /// Passes folders, and the resource forks that macOS adds.
-  bool find_entry() {
-    archive_entry* entry = nullptr;
-    while (true) {
-      const int status = ::archive_read_next_header(archive_.get(), &entry);
-      if (status == ARCHIVE_EOF)
-        return false;
-      if (status < ARCHIVE_WARN)
-        refuse();
-      const char* const name = ::archive_entry_pathname(entry);
-      if (::archive_entry_filetype(entry) == AE_IFREG &&
-          (name == nullptr || !std::string_view{name}.starts_with("__MACOSX/")))
-        return true;
-    }
-  }
-
-  [[noreturn]] void refuse() const { refuse_archive(::archive_error_string(archive_.get())); }
-
-  std::unique_ptr<archive, decltype(&::archive_read_free)> archive_;
-  bool has_entry_ = false;
-};
-
-std::unique_ptr<byte_stream> open_unpacked(const input_file& source) {
-  if (source.inline_data)
-    return std::make_unique<inline_stream>(*source.inline_data);
-  file opened = file::open_for_reading(source.path);
-  std::array<char, 2> magic{};
-  if (::pread(opened.descriptor(), magic.data(), magic.size(), 0) > 0 && magic == std::array{'\x1F', '\x8B'})
-    return std::make_unique<gzip_stream>(source.path);
-  if (auto packed = std::make_unique<archive_stream>(source.path); packed->is_packed())
-    return packed;
-  return std::make_unique<file_stream>(std::move(opened));
-}
 
 icu::LocalUConverterPointer open_converter(const std::string& encoding) {
   UErrorCode status = U_ZERO_ERROR;
@@ -250,18 +117,6 @@ private:
 };
 
 } // namespace
-
-bool byte_stream::append_to(buffer<char>& output, size_t count) {
-  output.reserve(output.size() + count);
-  while (count > 0) {
-    const size_t added = read({output.end(), count});
-    if (added == 0)
-      return false;
-    output.extend(added);
-    count -= added;
-  }
-  return true;
-}
 
 std::unique_ptr<byte_stream> open_text(const input_file& source, const std::string& encoding) {
   try {

@@ -109,7 +109,8 @@ leaf_entries join(std::span<const leaf_entries> parts) {
 
 chunk_reader::chunk_reader(const parquet_file& file, const thrift::ChunkMetadata& chunk, const leaf& stored)
     : file_{&file}, stored_{stored}, codec_{chunk.codec}, values_left_{chunk.value_count},
-      next_offset_{first_page_offset(chunk)}, page_offset_{next_offset_} {}
+      next_offset_{first_page_offset(chunk)}, page_offset_{next_offset_},
+      end_offset_{next_offset_ + chunk.compressed_bytes} {}
 
 leaf_entries chunk_reader::read(size_t rows) {
   std::vector<leaf_entries> parts;
@@ -150,6 +151,8 @@ void chunk_reader::read_page() {
   const thrift::PageHeader header = read_header();
   if (header.compressed_bytes < 0 || header.uncompressed_bytes < 0)
     throw damage{"The page's size is negative."};
+  if (std::cmp_greater(std::max(header.compressed_bytes, header.uncompressed_bytes), max_page_bytes))
+    throw damage{"The page is larger than {} MiB.", max_page_bytes >> 20U};
   const std::string_view body = fetch(header.compressed_bytes);
   next_offset_ += body.size();
   if (header.__isset.crc && checksum_of(body) != header.crc)
@@ -184,12 +187,17 @@ thrift::PageHeader chunk_reader::read_header() {
 }
 
 std::string_view chunk_reader::fetch(size_t count) {
-  constexpr size_t least_read_bytes = size_t{16} << 10U;
+  constexpr size_t local_read_bytes = size_t{16} << 10U;
+  const uint64_t least_read_bytes =
+      file_->is_remote()
+          ? std::clamp<uint64_t>(end_offset_ - next_offset_, local_read_bytes, remote_read_bytes)
+          : local_read_bytes;
   const uint64_t available = file_->pages_end() - next_offset_;
   if (count > available)
     throw damage{"The page reaches beyond the file."};
   if (next_offset_ + count > window_offset_ + window_.size()) {
-    file_->read(next_offset_, std::min<uint64_t>(std::max(count, least_read_bytes), available), window_);
+    file_->read(next_offset_, std::min<uint64_t>(std::max<uint64_t>(count, least_read_bytes), available),
+                window_);
     window_offset_ = next_offset_;
   }
   return {window_.data() + (next_offset_ - window_offset_), count};
@@ -198,7 +206,7 @@ std::string_view chunk_reader::fetch(size_t count) {
 void chunk_reader::read_dictionary(const thrift::PageHeader& header, std::string_view body) {
   const std::string_view bytes = decompress(codec_, body, header.uncompressed_bytes, unpacked_);
   const int32_t count = header.dictionary.value_count;
-  if (count < 0 || count > max_page_values)
+  if (count < 0 || count > max_page_values || std::cmp_greater(count, 8 * bytes.size()))
     throw damage{"The dictionary has {} entries.", count};
   dictionary_ = std::make_shared<const column>(
       normalize(decode_values(bytes, encoding::plain, stored_, count), stored_));

@@ -41,6 +41,7 @@ private:
   int64_t values_left_;
   uint64_t next_offset_;
   uint64_t page_offset_;
+  uint64_t end_offset_; ///< Only a guide to reading ahead, since some writers give it wrongly.
 
   buffer<char> window_;
   uint64_t window_offset_ = 0;

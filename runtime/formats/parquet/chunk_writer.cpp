@@ -236,7 +236,6 @@ private:
   }
 
   void write_page(thrift::PageHeader& header, page_type type) {
-    constexpr size_t max_page_bytes = size_t{1} << 30U;
     if (body_.size() > max_page_bytes)
       throw query_error{error_category::invalid_input, "A page of Parquet would be larger than 1 GiB."};
     compress(text_of(body_), packed_);

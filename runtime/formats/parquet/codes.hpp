@@ -12,6 +12,9 @@ namespace volley::parquet {
 /// Starts and ends every file.
 inline constexpr std::string_view file_mark = "PAR1";
 
+/// Of a page, or of the values that it stands for.
+inline constexpr size_t max_page_bytes = size_t{1} << 30U;
+
 enum class physical_type : int32_t { boolean, int32, int64, int96, float32, float64, bytes, fixed_bytes };
 
 enum class repetition : int32_t { required, optional, repeated };

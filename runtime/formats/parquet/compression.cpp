@@ -4,6 +4,7 @@
 
 #include <brotli/decode.h>
 #include <endian.h>
+#include <isa-l/crc.h>
 #include <lz4.h>
 #include <snappy-c.h>
 #define ZLIB_CONST
@@ -114,7 +115,8 @@ void compress(std::string_view bytes, buffer<char>& packed) {
 }
 
 int32_t checksum_of(std::string_view packed) {
-  return static_cast<int32_t>(::crc32_z(0, reinterpret_cast<const Bytef*>(packed.data()), packed.size()));
+  return static_cast<int32_t>(
+      ::crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(packed.data()), packed.size()));
 }
 
 } // namespace volley::parquet

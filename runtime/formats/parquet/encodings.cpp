@@ -164,8 +164,9 @@ column decode_delta_bytes(byte_cursor input, size_t count, bool shares_prefixes)
   for (size_t index = 0, previous_size = 0; index < count; ++index) {
     const size_t prefix = static_cast<uint32_t>(prefixes[index]);
     const size_t size = prefix + static_cast<uint32_t>(suffixes[index]);
-    if (prefix > previous_size || offsets[index] + size > INT32_MAX)
-      throw damage{"The lengths of the values are damaged."};
+    if (prefix > previous_size || offsets[index] + size > max_page_bytes)
+      throw damage{"The lengths of the values are damaged, or add up to more than {} MiB.",
+                   max_page_bytes >> 20U};
     offsets[index + 1] = static_cast<uint32_t>(offsets[index] + size);
     previous_size = size;
   }

@@ -31,8 +31,9 @@ std::optional<column> decode_ends(const std::string& least, const std::string& g
 }
 
 /// The older fields order everything as signed, which is right only for plain numbers.
-std::optional<column> stored_ends(const thrift::Statistics& statistics, const leaf& stored) {
-  if (statistics.__isset.min && statistics.__isset.max)
+std::optional<column> stored_ends(const thrift::Statistics& statistics, const leaf& stored,
+                                  bool has_type_order) {
+  if (has_type_order && statistics.__isset.min && statistics.__isset.max)
     return decode_ends(statistics.min, statistics.max, stored);
   const bool is_signed_number =
       stored.physical < physical_type::bytes && stored.means != meaning::unsigned_integer;
@@ -42,9 +43,9 @@ std::optional<column> stored_ends(const thrift::Statistics& statistics, const le
 }
 
 std::optional<column> converted_ends(const thrift::Statistics& statistics, const leaf& stored,
-                                     type_kind wanted) {
+                                     bool has_type_order, type_kind wanted) {
   try {
-    const std::optional<column> ends = stored_ends(statistics, stored);
+    const std::optional<column> ends = stored_ends(statistics, stored, has_type_order);
     return ends ? convert_directly(normalize(*ends, stored), stored, wanted) : std::nullopt;
   } catch (const damage&) {
     return std::nullopt; // The pages may still be sound.
@@ -83,7 +84,8 @@ private:
       return {};
     column_summary summary{.may_have_values = statistics.null_count != group_.row_count};
     // A conversion through text may give NULL, so the count holds only where the ends convert directly.
-    const std::optional<column> ends = converted_ends(statistics, stored->values, wanted.type.kind());
+    const std::optional<column> ends = converted_ends(
+        statistics, stored->values, file_.has_type_order(stored->first_leaf), wanted.type.kind());
     if (!ends || is_nan(ends->value_at(0)) || is_nan(ends->value_at(1)) ||
         compare(ends->value_at(0), ends->value_at(1)) > 0)
       return summary;

@@ -5,9 +5,6 @@
 
 #include <thrift/protocol/TCompactProtocol.h>
 #include <thrift/transport/TBufferTransports.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 namespace volley::parquet {
 namespace {
@@ -17,17 +14,18 @@ using compact_protocol = apache::thrift::protocol::TCompactProtocolT<TMemoryBuff
 
 /// The footer's size, and the mark.
 constexpr size_t trailer_bytes = sizeof(uint32_t) + file_mark.size();
+constexpr int32_t max_list_elements = 1 << 20;
 constexpr size_t max_footer_mebibytes = 100;
 
 } // namespace
 
-parquet_file::parquet_file(const std::string& path) : file_{file::open_for_reading(path)} {
+parquet_file::parquet_file(const input_file& source) : source_{source}, file_{open_stored(source)} {
   try {
     read_footer();
     columns_ = read_schema(footer_.schema);
     check_row_groups();
   } catch (const damage& found) {
-    throw unreadable_input(path, "the footer", found.what());
+    throw unreadable_input(source.path, "the footer", found.what());
   }
 }
 
@@ -38,20 +36,19 @@ const shape* parquet_file::find_column(std::string_view name) const {
 
 void parquet_file::read(uint64_t offset, size_t count, buffer<char>& output) const {
   output.clear();
-  output.reserve(count);
-  while (output.size() < count) {
-    const ssize_t added = ::pread(file_.descriptor(), output.end(), count - output.size(),
-                                  static_cast<off_t>(offset + output.size()));
-    if (added == 0)
-      throw damage{"The file was cut short while it was being read."};
-    if (added < 0 && errno != EINTR)
-      throw_system_error("read", file_.path());
-    output.extend(std::max<ssize_t>(added, 0));
-  }
+  output.resize(count);
+  if (file_->read_at(offset, output) < count)
+    throw damage{"The file was cut short while it was being read."};
+}
+
+bool parquet_file::has_type_order(size_t leaf_index) const {
+  return leaf_index < footer_.column_orders.size() && footer_.column_orders[leaf_index].__isset.by_type;
 }
 
 void parquet_file::read_footer() {
-  const uint64_t size = file_.size_bytes();
+  const uint64_t size = source_.size_bytes;
+  if (size == 0 && !source_.url.empty())
+    throw damage{"The file is empty, or its server does not tell its size."};
   buffer<char> bytes;
   if (size >= file_mark.size() + trailer_bytes)
     read(size - trailer_bytes, trailer_bytes, bytes);
@@ -92,7 +89,8 @@ std::optional<size_t> read_message(std::string_view bytes, apache::thrift::TBase
   auto* const start = reinterpret_cast<uint8_t*>(const_cast<char*>(bytes.data()));
   const auto input = std::make_shared<TMemoryBuffer>(start, size);
   try {
-    compact_protocol protocol{input, size, size}; // No string or list can be longer than the message.
+    // No string or list can be longer than the message. Room for a list is made before it is read.
+    compact_protocol protocol{input, size, std::min(size, max_list_elements)};
     message.read(&protocol);
   } catch (const apache::thrift::TException&) {
     return std::nullopt;

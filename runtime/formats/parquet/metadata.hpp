@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/base/file.hpp"
 #include "runtime/formats/parquet/schema.hpp"
+#include "runtime/formats/stored_file.hpp"
 #include "runtime/memory/buffer.hpp"
 
 #include <schema/parquet_types.h>
@@ -13,8 +13,12 @@ namespace volley::parquet {
 /// An open file whose footer was read and found consistent. Thread-safe.
 class parquet_file {
 public:
-  /// Throws a `query_error` that names the file.
-  explicit parquet_file(const std::string& path);
+  /// Throws a `query_error` that names the file. `source` must outlive it.
+  explicit parquet_file(const input_file& source);
+
+  bool is_remote() const { return source_.is_remote(); }
+  /// Whether the newer statistics of a leaf follow the order of its type. Otherwise they mean nothing.
+  bool has_type_order(size_t leaf_index) const;
 
   const std::vector<shape>& columns() const { return columns_; }
   const shape* find_column(std::string_view name) const;
@@ -29,7 +33,8 @@ private:
   void read_footer();
   void check_row_groups() const;
 
-  file file_;
+  const input_file& source_;
+  std::unique_ptr<stored_file> file_;
   uint64_t pages_end_ = 0;
   thrift::FileMetadata footer_;
   std::vector<shape> columns_;

@@ -33,7 +33,7 @@ public:
       if (share.file->size_bytes == 0) // Some writers leave such files beside the others.
         continue;
       if (!next_.file)
-        next_ = {.source = share.file, .file = std::make_shared<const parquet_file>(share.file->path)};
+        next_ = {.source = share.file, .file = std::make_shared<const parquet_file>(*share.file)};
       const size_t group_count = next_.file->row_groups().size();
       while (next_.index < group_count) {
         group_place place = next_;
@@ -86,6 +86,15 @@ public:
     }
   }
 
+  /// Unpacked, as the footer gives it.
+  double stored_bytes() const {
+    double bytes = 0;
+    for (size_t index = 0; index < chunks_.size(); ++index)
+      bytes += static_cast<double>(
+          place_->group().chunks[stored_->first_leaf + index].metadata.uncompressed_bytes);
+    return bytes;
+  }
+
 private:
   void add_chunks(const shape& node) {
     if (node.kind == shape::form::single)
@@ -119,7 +128,7 @@ private:
         return std::nullopt;
       if (rows_left_ == 0)
         return file_rows{};
-      batch rows{.rows = std::min<uint64_t>(rows_left_, batch_rows)};
+      batch rows{.rows = std::min<uint64_t>(rows_left_, rows_at_once_)};
       buffer<uint8_t> is_bad;
       for (size_t index = 0; index < readers_.size(); ++index) {
         std::vector<bad_row> bad_rows;
@@ -149,7 +158,18 @@ private:
       rows_left_ = place_.group().row_count;
       for (const field& wanted : scan_.columns_)
         readers_.emplace_back(place_, wanted, scan_.options_.remove_null_bytes);
+      rows_at_once_ = choose_batch_rows();
       return true;
+    }
+
+    /// Fewer than usual if the rows are large, such as documents or pictures.
+    size_t choose_batch_rows() const {
+      constexpr double wanted_batch_bytes = 16 << 20;
+      double bytes = 1;
+      for (const column_reader& each : readers_)
+        bytes += each.stored_bytes();
+      const double fitting_rows = wanted_batch_bytes / bytes * static_cast<double>(rows_left_);
+      return static_cast<size_t>(std::clamp<double>(fitting_rows, 1, batch_rows));
     }
 
     [[noreturn]] void refuse(const bad_row& bad, std::string_view column_name) const {
@@ -162,6 +182,7 @@ private:
     group_place place_;
     std::vector<column_reader> readers_;
     uint64_t rows_left_ = 0;
+    size_t rows_at_once_ = batch_rows;
   };
 
   group_dealer groups_;

@@ -126,7 +126,7 @@ table_schema read_table_schema(const std::vector<input_file>& files) {
       throw query_error{error_category::invalid_input, "Inline data cannot be Parquet."};
     if (source.size_bytes == 0 && files.size() > 1)
       continue;
-    const parquet_file file{source.path};
+    const parquet_file file{source};
     for (const thrift::RowGroup& group : file.row_groups())
       schema.rows += group.row_count;
     for (const shape& stored : file.columns()) {

@@ -4,6 +4,8 @@
 #include "runtime/formats/external_input.hpp"
 #include "tests/support/scratch_folder.hpp"
 
+#include <boost/test/unit_test.hpp>
+
 namespace volley {
 
 using row_list = std::vector<value::list>;
@@ -38,6 +40,12 @@ inline row_list read_in_shares(const external_input& input, const std::vector<fi
 inline inferred_table infer_path(const std::string& path, const format_hints& hints = {},
                                  const file_access& access = any_file) {
   return infer_table({&path, 1}, access, {}, hints);
+}
+
+inline boost::test_tools::predicate_result holds(const std::string& text, std::string_view part) {
+  boost::test_tools::predicate_result found{text.find(part) != std::string::npos};
+  found.message() << text << " lacks " << part;
+  return found;
 }
 
 /// The fault, the message and the hint, or nothing if `action` succeeds.

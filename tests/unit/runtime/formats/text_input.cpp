@@ -46,12 +46,6 @@ struct text_files {
   scratch_folder folder;
 };
 
-boost::test_tools::predicate_result holds(const std::string& text, std::string_view part) {
-  boost::test_tools::predicate_result found{text.find(part) != std::string::npos};
-  found.message() << text << " lacks " << part;
-  return found;
-}
-
 std::string awkward_text(std::mt19937& random) {
   static const std::vector<std::string> pieces{",", "\"", "\n", "\r\n", " ",           "a",
                                                "é", "}",  "{",  "\\",   "longer piece"};
