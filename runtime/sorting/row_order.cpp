@@ -14,7 +14,7 @@ namespace {
 
 constexpr unsigned word_bits = 64;
 
-/// For each row, an unsigned number of `bits` bits that sorts as some of the keys do.
+/// For each row, an unsigned number whose lowest `bits` bits sort as some of the keys do.
 struct digits {
   buffer<uint64_t> values;
   unsigned bits = 0;
@@ -89,51 +89,48 @@ private:
     return shape == layout::integers || shape == layout::reals;
   }
 
+  /// Takes the highest bits that are left, as many as fit beside a row's number. Most often they leave no
+  /// tie, and the rest of a wide key is never sorted.
   digits next_word() {
-    if (prepared_.empty())
-      prepare_key();
-    digits word = std::move(prepared_.front());
-    prepared_.pop_front();
-    while (!prepared_.empty() || next_key_is_cheap()) {
+    digits word{buffer<uint64_t>{rows_.rows, 0}};
+    const unsigned room = word_bits - row_bits_;
+    while (word.bits < room &&
+           (!prepared_.empty() || next_key_is_cheap() || (word.bits == 0 && !is_last_word()))) {
       if (prepared_.empty())
         prepare_key();
-      const digits& next = prepared_.front();
-      if (word.bits + next.bits > word_bits || next.bits == word_bits)
-        break;
-      for (size_t row = 0; row < rows_.rows; ++row)
-        word.values[row] = (word.values[row] << next.bits) | next.values[row];
-      word.bits += next.bits;
-      prepared_.pop_front();
+      digits& next = prepared_.front();
+      const unsigned taken = std::min(next.bits, room - word.bits);
+      next.bits -= taken;
+      word.bits += taken;
+      std::ranges::transform(
+          word.values, next.values, word.values.begin(),
+          [taken, shift = next.bits, mask = (uint64_t{1} << taken) - 1](uint64_t high, uint64_t low) {
+            return (high << taken) | ((low >> shift) & mask);
+          });
+      if (next.bits == 0)
+        prepared_.pop_front();
     }
     return word;
   }
 
   void sort_tie(const tie& tied, const digits& word, uint32_t* order) {
     const std::span<uint32_t> rows{order + tied.first, tied.count};
-    if (word.bits + row_bits_ <= word_bits) {
-      narrow_items_.resize(rows.size());
-      std::ranges::transform(rows, narrow_items_.begin(),
-                             [&](uint32_t row) { return (word.values[row] << row_bits_) | row; });
-      sort_words({narrow_items_.data(), rows.size()});
-      const uint64_t row_mask = (uint64_t{1} << row_bits_) - 1;
-      std::ranges::transform(narrow_items_, rows.begin(), [=](uint64_t item) { return item & row_mask; });
-      note_ties(tied, [&](size_t index) { return narrow_items_[index] >> row_bits_; });
-    } else {
-      wide_items_.resize(rows.size());
-      std::ranges::transform(rows, wide_items_.begin(),
-                             [&](uint32_t row) { return wide_word{.lo = row, .hi = word.values[row]}; });
-      sort_words({wide_items_.data(), rows.size()});
-      std::ranges::transform(wide_items_, rows.begin(), &wide_word::lo);
-      note_ties(tied, [&](size_t index) { return wide_items_[index].hi; });
-    }
+    items_.resize(rows.size());
+    std::ranges::transform(rows, items_.begin(),
+                           [values = word.values.data(), shift = row_bits_](uint32_t row) {
+                             return (values[row] << shift) | row;
+                           });
+    sort_words({items_.data(), rows.size()});
+    const uint64_t row_mask = (uint64_t{1} << row_bits_) - 1;
+    std::ranges::transform(items_, rows.begin(), [=](uint64_t item) { return item & row_mask; });
+    if (!is_last_word())
+      note_ties(tied, row_mask);
   }
 
-  template <class DigitAt>
-  void note_ties(const tie& sorted, const DigitAt& digit_at) {
-    if (is_last_word())
-      return;
+  void note_ties(const tie& sorted, uint64_t row_mask) {
+    const uint64_t* const items = items_.data();
     for (uint32_t first = 0, end = 1; first < sorted.count; first = end++) {
-      while (end < sorted.count && digit_at(end) == digit_at(first))
+      while (end < sorted.count && (items[end] ^ items[first]) <= row_mask)
         ++end;
       if (end - first > 1)
         ties_.push_back({sorted.first + first, end - first});
@@ -145,8 +142,7 @@ private:
   unsigned row_bits_;
   std::deque<digits> prepared_;
   buffer<tie> ties_;
-  buffer<uint64_t> narrow_items_;
-  buffer<wide_word> wide_items_;
+  buffer<uint64_t> items_;
 };
 
 /// Whether a quick look at the extremes shows that every row sorts after the cutoff.

@@ -3,6 +3,7 @@
 #include "runtime/columns/serialization.hpp"
 #include "runtime/exchange/bucket_reader.hpp"
 #include "runtime/hashing/group_table.hpp"
+#include "runtime/kernels/integers.hpp"
 #include "runtime/sorting/sort_sink.hpp"
 #include "runtime/sorting/sorted_runs.hpp"
 #include "runtime/windows/window_functions.hpp"
@@ -182,7 +183,11 @@ private:
   /// Partitions may come in any order, so small numbers can stand for a key's values. They leave more of each
   /// sorted word to the order keys.
   column with_few_bits(const column& key) {
+    constexpr uint64_t few_values = uint64_t{1} << 24U;
     if (key.physical_layout() != layout::integers)
+      return key;
+    if (const auto [min, max] = kernels::find_extremes(key.integers());
+        static_cast<uint64_t>(max) - static_cast<uint64_t>(min) < few_values)
       return key;
     const column words = key.with_nulls({});
     numbering_.reset(expected_keys_);

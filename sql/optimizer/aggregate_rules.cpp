@@ -183,26 +183,31 @@ plan in_levels(const plan& grouping, column_ids& ids) {
   return two_level_grouping{aggregate.input, ids}.build(aggregate);
 }
 
+/// The same groups over another use of the input, with new ids for the keys. Adds to `same_group` that each
+/// of `keys` is the new one.
+plan regrouped(const plan& input, const computed_columns& keys, aggregate_columns aggregates, column_ids& ids,
+               expression_list& same_group) {
+  logical::aggregate part{.input =
+                              is_cheap_to_repeat(input) ? copy_with_new_ids(input, ids) : share(input, ids),
+                          .aggregates = std::move(aggregates)};
+  for (const auto& [column, definition] : keys) {
+    const plan_column key = ids.make(column.type, column.name);
+    part.keys.push_back({key, definition});
+    same_group.push_back(
+        expression::call(op::not_distinct, {column.reference(), key.reference()}, type_kind::boolean));
+  }
+  const substitutions renamed = by_position(input.columns(), part.input.columns());
+  return map_expressions(part, [&](const expression& tree) { return substitute(tree, renamed); });
+}
+
 /// Each branch finds the same groups, so joining them on their keys puts each group's aggregates in one row.
 plan join_branches(const logical::aggregate& aggregate, const std::vector<branch>& branches,
                    column_ids& ids) {
-  const bool repeats = is_cheap_to_repeat(aggregate.input);
   std::optional<plan> joined;
   for (const branch& next : branches) {
-    logical::aggregate part{.input = repeats ? copy_with_new_ids(aggregate.input, ids)
-                                             : share(aggregate.input, ids),
-                            .aggregates = next.aggregates};
     expression_list same_group;
-    for (const auto& [column, definition] : aggregate.keys) {
-      const plan_column key = ids.make(column.type, column.name);
-      part.keys.push_back({key, definition});
-      same_group.push_back(
-          expression::call(op::not_distinct, {column.reference(), key.reference()}, type_kind::boolean));
-    }
-    const substitutions renamed = by_position(aggregate.input.columns(), part.input.columns());
-    const plan grouping =
-        map_expressions(part, [&](const expression& tree) { return substitute(tree, renamed); });
-    plan groups = in_levels(grouping, ids);
+    const plan groups =
+        in_levels(regrouped(aggregate.input, aggregate.keys, next.aggregates, ids, same_group), ids);
     if (joined) {
       joined = logical::join{.left = *joined, .right = groups, .condition = conjunction(same_group)};
       continue;
@@ -266,7 +271,48 @@ plan simplify_aggregate(const plan& node, const logical::aggregate& original, pl
   return has_changed || !dropped.empty() ? redefined(std::move(changed), node.columns(), dropped) : node;
 }
 
+bool sums_up_partition(const logical::window_column& function, const logical::window& window) {
+  const auto reaches_end = [&](const value& distance) {
+    return distance.is_null() ||
+           (window.order_by.empty() && function.frame.unit != frame_unit::rows && distance == value{0});
+  };
+  return (is_plain_aggregate(function.call) || is_average(function.call)) &&
+         reaches_end(function.frame.start) && reaches_end(function.frame.end) &&
+         !std::ranges::any_of(function.call.arguments, touches_multi_value);
+}
+
+plan join_with_groups(const plan& node, const logical::window& window, planning_context& context) {
+  constexpr double least_rows_for_each_group = 16;
+  std::vector<plan_column> keys =
+      columns_in(window.input, {window.partition_by.begin(), window.partition_by.end()});
+  if (!std::ranges::all_of(window.functions,
+                           [&](const auto& one) { return sums_up_partition(one, window); }) ||
+      std::ranges::any_of(references_to(keys), touches_multi_value))
+    return node;
+  const relation_statistics& rows = context.statistics.of(window.input);
+  const bool has_few_groups = rows.groups(references_to(keys)) * least_rows_for_each_group < rows.rows;
+  if (!context.repays_a_stage(rows.rows) || !(has_few_groups || context.settings.always_spill))
+    return node;
+  aggregate_columns aggregates;
+  for (const logical::window_column& function : window.functions)
+    aggregates.push_back({function.column, function.call});
+  expression_list same_group;
+  const plan groups =
+      regrouped(window.input, passed_on(keys), std::move(aggregates), context.ids, same_group);
+  const plan probing =
+      is_cheap_to_repeat(window.input) ? window.input : share_in_place(window.input, context.ids);
+  return selected(logical::join{.left = probing, .right = groups, .condition = conjunction(same_group)},
+                  node.columns());
+}
+
 } // namespace
+
+plan group_whole_partitions(const plan& root, planning_context& context) {
+  return rewrite_upwards(root, [&](const plan& node) {
+    const auto* window = node.as<logical::window>();
+    return window ? join_with_groups(node, *window, context) : node;
+  });
+}
 
 plan simplify_aggregates(const plan& root, planning_context& context) {
   return rewrite_upwards(root, [&](const plan& node) {

@@ -123,6 +123,11 @@ plan prune_columns(const plan& root, planning_context& /*context*/) {
   return column_pruner{}.prune_all(root);
 }
 
+plan share_in_place(const plan& input, column_ids& ids) {
+  const plan use = share(input, ids);
+  return redefined(use, input.columns(), by_position(input.columns(), use.columns()));
+}
+
 plan inline_shared(const plan& root, planning_context& context) {
   std::map<const plan_node*, size_t> uses;
   for (const plan& node : nodes_of(root))

@@ -14,6 +14,12 @@ constexpr double selective_share = 0.5;
 /// An outer join gives up broadcasting, and builds on the side that it keeps, if that is this many times
 /// smaller.
 constexpr double outer_build_ratio = 8;
+/// For each row, where giving a joined row costs 1. A probe that finds nothing is most often a bit test in
+/// the scan.
+constexpr double cost_of_probe = 0.25;
+constexpr double cost_of_build = 2;
+constexpr double rows_worth_a_search = 500'000;
+constexpr size_t most_parts_searched = 10;
 
 bool is_reorderable(const plan& node) {
   if (const auto* project = node.as<logical::project>())
@@ -45,21 +51,14 @@ public:
   plan build() && {
     for (const plan& leaf : leaves_)
       add_part(filtered(leaf, conditions_within(ids_of(leaf.columns()))));
-    while (!candidates_.empty()) {
-      const candidate best = *std::ranges::min_element(candidates_, {}, &candidate::cost);
-      std::erase_if(candidates_, [&](const candidate& other) { return other.overlaps(best); });
-      parts_.erase(best.first);
-      parts_.erase(best.second);
-      for (const expression& used : conjuncts_of(best.join.condition))
-        std::erase(conditions_, used);
-      add_part(best.join);
+    std::optional<join_graph> best;
+    for (const candidate& first : openings()) {
+      join_graph tried = *this;
+      tried.join_from(first);
+      if (!best || tried.total_cost_ < best->total_cost_)
+        best.emplace(std::move(tried));
     }
-    plan joined = parts_.begin()->second.rows;
-    for (logical::join& reducer : reducers_) {
-      reducer.left = joined;
-      joined = reducer;
-    }
-    return filtered(joined, guarded_);
+    return (best ? *best : *this).finish();
   }
 
 private:
@@ -78,6 +77,47 @@ private:
       return first == other.first || first == other.second || second == other.first || second == other.second;
     }
   };
+
+  /// The first join steers all that follow, so where there is much work to save, each one with keys is tried.
+  std::vector<candidate> openings() const {
+    std::vector<candidate> found = candidates_;
+    std::ranges::sort(found, {}, &candidate::cost);
+    double rows = 0;
+    for (const auto& [number, each] : parts_)
+      rows += statistics_.of(each.rows).rows;
+    const size_t with_keys =
+        std::ranges::count_if(found, [](const candidate& one) { return !one.cost.first; });
+    const bool tries_several =
+        rows >= rows_worth_a_search && parts_.size() > 2 && parts_.size() <= most_parts_searched;
+    found.resize(
+        std::min(found.size(), tries_several ? std::clamp<size_t>(with_keys, 1, most_parts_searched) : 1));
+    return found;
+  }
+
+  void join_from(candidate next) {
+    while (true) {
+      std::erase_if(candidates_, [&](const candidate& other) { return other.overlaps(next); });
+      parts_.erase(next.first);
+      parts_.erase(next.second);
+      for (const expression& used : conjuncts_of(next.join.condition))
+        std::erase(conditions_, used);
+      total_cost_ += (statistics_.of(next.join.left).rows * cost_of_probe) +
+                     (statistics_.of(next.join.right).rows * cost_of_build) + next.cost.second;
+      add_part(next.join);
+      if (candidates_.empty())
+        return;
+      next = *std::ranges::min_element(candidates_, {}, &candidate::cost);
+    }
+  }
+
+  plan finish() {
+    plan joined = parts_.begin()->second.rows;
+    for (logical::join& reducer : reducers_) {
+      reducer.left = joined;
+      joined = reducer;
+    }
+    return filtered(joined, guarded_);
+  }
 
   void collect(const plan& node) {
     const auto* join = node.as<logical::join>();
@@ -140,9 +180,13 @@ private:
       available.insert(ids.begin(), ids.end());
       if (!reads_only(reducer.condition, available) || may_fail(reducer.condition))
         return false;
+      // A large build side is better thinned out by the rows that are left at the end.
+      const double probing_rows = statistics_.of(rows).rows;
+      if (statistics_.of(reducer.right).rows > probing_rows * selective_share)
+        return false;
       reducer.left = rows;
       const plan reduced = std::move(reducer);
-      if (statistics_.of(reduced).rows > statistics_.of(rows).rows * selective_share)
+      if (statistics_.of(reduced).rows > probing_rows * selective_share)
         return false;
       rows = reduced;
       return true;
@@ -201,6 +245,7 @@ private:
   std::map<size_t, part> parts_;
   size_t next_part_ = 0;
   std::vector<candidate> candidates_;
+  double total_cost_ = 0;
 };
 
 bool should_mirror(const logical::join& join, planning_context& context) {

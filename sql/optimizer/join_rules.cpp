@@ -105,8 +105,7 @@ plan reduce_larger_side(const plan& node, logical::join join, planning_context& 
   if (!thinned)
     return node;
   larger = *thinned;
-  const plan use = share(smaller, context.ids);
-  smaller = redefined(use, smaller.columns(), by_position(smaller.columns(), use.columns()));
+  smaller = share_in_place(smaller, context.ids);
   return join;
 }
 

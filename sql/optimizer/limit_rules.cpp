@@ -14,10 +14,28 @@ bool ignores_order(const plan& node) {
   return node.as<logical::sort>() || node.as<logical::join>() || node.as<logical::window>();
 }
 
+/// One projection in place of several, where all but the lowest only pick columns.
+plan merge_projections(const plan& node) {
+  const auto* upper = node.as<logical::project>();
+  if (!upper ||
+      !std::ranges::all_of(upper->columns, [](const auto& one) { return one.definition.is_column(); }))
+    return node;
+  const plan input = merge_projections(upper->input);
+  const auto* lower = input.as<logical::project>();
+  if (!lower)
+    return node;
+  const substitutions definitions = definitions_of(lower->columns);
+  logical::project merged{lower->input, upper->columns};
+  for (logical::computed_column& computed : merged.columns)
+    computed.definition = definitions.at(computed.definition.id());
+  return merged;
+}
+
 /// Limit(Sort(Project(x))) => Project(Limit(Sort(x))), for the columns that are not keys: only the rows that
 /// are kept need them.
 plan project_after_top_rows(const plan& node, const logical::limit& limit, const logical::sort& sort) {
-  const auto* project = sort.input.as<logical::project>();
+  const plan input = merge_projections(sort.input);
+  const auto* project = input.as<logical::project>();
   if (!project || !limit.count)
     return node;
   const column_set keys = columns_read_by(limit.input);

@@ -23,6 +23,8 @@ plan prune_segments(const plan& root, planning_context& context);
 /// Drops keys that other keys determine, aggregates that repeat others, and grouping by what is already
 /// unique.
 plan simplify_aggregates(const plan& root, planning_context& context);
+/// f(x) OVER (PARTITION BY k) => a join with the groups of k, where those are few: no row is moved or held.
+plan group_whole_partitions(const plan& root, planning_context& context);
 /// AVG(x) => SUM(x) / COUNT(x). Required.
 plan split_averages(const plan& root, planning_context& context);
 /// f(DISTINCT x) => f(x) over the groups of x. Required.
@@ -42,6 +44,8 @@ plan rank_texts(const plan& root, planning_context& context);
 
 /// A simpler condition that is true for the same rows.
 expression simplify_condition(const expression& condition);
+/// A use of `input` that has its columns, to stand where it stood once something else shares it.
+plan share_in_place(const plan& input, column_ids& ids);
 /// The same rows in any order.
 plan without_order(const plan& node);
 

@@ -49,13 +49,22 @@ double share_of_rows(double share_of_values, const column_statistics& column) {
   return std::min(1.0, share_of_values * column.elements) * (1 - column.null_share);
 }
 
+/// A function whose result is tested, such as a prefix, most often has far fewer values than its argument.
+column_statistics of_subject(const expression& subject, const relation_statistics& rows) {
+  constexpr double guessed_results = 100;
+  column_statistics column = rows.of(subject);
+  if (subject.is_call() && !column.spread)
+    column.domain = std::min(column.domain, guessed_results);
+  return column;
+}
+
 double selectivity_of_test(const expression& test, const relation_statistics& rows) {
   if (const auto comparison = as_literal_comparison(test)) {
-    const column_statistics column = rows.of(comparison->subject);
+    const column_statistics column = of_subject(comparison->subject, rows);
     return share_of_rows(share_of_values(*comparison, column), column);
   }
   if (test.is_call(op::in_list)) {
-    const column_statistics column = rows.of(test.arguments().front());
+    const column_statistics column = of_subject(test.arguments().front(), rows);
     return share_of_rows(share_of_list(test, column), column);
   }
   if (test.is_call(op::is_null))
