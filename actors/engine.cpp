@@ -11,6 +11,7 @@
 #include "actors/upkeep/appender.hpp"
 #include "actors/upkeep/keeper.hpp"
 #include "runtime/columns/serialization.hpp"
+#include "runtime/frames/packed_column.hpp"
 #include "runtime/memory/memory_budget.hpp"
 
 #include <caf/actor_system_config.hpp>
@@ -124,6 +125,7 @@ struct engine::node {
         context.compilers.add(keep(spawn_errand_actor(*system)));
       context.broker = keep(spawn_broker(*system, context));
       context.keeper = keep(spawn_keeper(*system, context));
+      background = keep(spawn_errand_actor(*system));
       context.appender = keep(spawn_appender(*system, context));
     }
     std::vector<caf::strong_actor_ptr> workers(context.options.workers);
@@ -172,6 +174,7 @@ struct engine::node {
   std::optional<caf::actor_system> system;
   node_context context;
   member_actor member; ///< Null if the node stands alone.
+  errand_actor background;
   std::vector<caf::strong_actor_ptr> lasting_actors;
 };
 
@@ -273,6 +276,16 @@ std::optional<task_record> engine::find_task(const std::string& task_id) {
   return task;
 }
 
+std::optional<query_report> engine::find_task_report(const std::string& task_id) {
+  for (query_report& report : queries(query_scope::cluster))
+    if (report.query_id == task_id)
+      return std::move(report);
+  const std::string stored = node_->tables().report_of(task_id);
+  if (stored.empty())
+    return std::nullopt;
+  return read(*control<schema::QueryReport>{sealed_message{padded_copy(stored)}});
+}
+
 bool engine::shut_down_task(const std::string& task_id) {
   return node_->cancel(task_id, true);
 }
@@ -287,6 +300,10 @@ catalog& engine::tables() {
 
 void engine::look_after_tables() {
   caf::anon_send(node_->context.keeper, tidy_atom::value);
+}
+
+void engine::run_in_background(std::function<void()> work) {
+  caf::anon_send(node_->background, errand{std::move(work)});
 }
 
 } // namespace volley

@@ -109,6 +109,8 @@ public:
   /// The tasks of every process that has used the data folder, newest first.
   std::vector<task_record> tasks();
   std::optional<task_record> find_task(const std::string& task_id);
+  /// With its stages, if it runs on any broker or ran to an end.
+  std::optional<query_report> find_task_report(const std::string& task_id);
   /// Makes a task that runs on any broker fail. False if there is none.
   bool shut_down_task(const std::string& task_id);
 
@@ -118,6 +120,8 @@ public:
   catalog& tables();
   /// Says that something was changed through `tables`, which may call for upkeep.
   void look_after_tables();
+  /// For a listener that has to wait for the disk. One thread does all such work, in the order given.
+  void run_in_background(std::function<void()> work);
 
 private:
   struct node;

@@ -68,6 +68,8 @@ struct engine_options {
   std::map<std::string, uint32_t> lane_percent{{"low", 50}, {"long", 75}};
   /// Whether this node merges small segments, publishes realtime ones, and applies retention rules.
   bool keeps_tables = false;
+  /// The `host:port`s that supervisors may name. The node runs them if it keeps tables.
+  std::vector<std::string> kafka_servers;
   dart_properties dart;
   storage_options storage;
   cluster_options cluster;

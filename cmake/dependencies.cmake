@@ -27,6 +27,7 @@ find_library(CAF_OPENSSL_LIBRARY caf_openssl REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(NCURSES_LIBRARY ncursesw REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
+find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
 
 # For Parquet and packed files. Thrift's shared library would load OpenSSL at every start.
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libbrotlidec libisal liblz4 libzstd snappy)

@@ -6,4 +6,4 @@ target_link_libraries(volley_runtime
   PRIVATE PkgConfig::codecs
   PRIVATE hwy::hwy hwy::hwy_contrib simdjson::simdjson PkgConfig::pcre2 PkgConfig::re2 PkgConfig::xxhash ICU::uc
           FastFloat::fast_float LibArchive::LibArchive ZLIB::ZLIB ${CCTZ_LIBRARY}
-          SQLite::SQLite3 ${PQ_LIBRARY} CURL::libcurl)
+          SQLite::SQLite3 ${PQ_LIBRARY} ${RDKAFKA_LIBRARY} CURL::libcurl)

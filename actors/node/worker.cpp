@@ -208,8 +208,8 @@ private:
     if (queries_.empty() && quiet_time >= idle_time_before_trim)
       memory::release_unused();
     self_->send(node_.storage_actor, errand{[segments = segments_] { segments->close_erased(); }});
-    if (quiet_time <
-        std::chrono::milliseconds{node_.options.storage.erasure_grace_millis} + 2 * lease::duration)
+    if (quiet_time < std::chrono::milliseconds{node_.options.storage.erasure_grace_millis +
+                                               (2 * node_.options.storage.lease_millis)})
       arrange_tidy();
   }
 

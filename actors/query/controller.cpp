@@ -30,6 +30,17 @@ query_handle handle_of(controller_actor controller) {
       std::make_shared<const query_handle::address>(query_handle::address{std::move(controller)})};
 }
 
+/// The catalog has the rest already.
+std::string stored_form_of(const query_report& report) {
+  draft<schema::QueryReport> stored;
+  write(query_report{.peak_concurrent_stages = report.peak_concurrent_stages,
+                     .retries = report.retries,
+                     .stages = report.stages},
+        *stored);
+  const shared_array<char> bytes = stored.seal().message().flatten();
+  return {bytes.begin(), bytes.end()};
+}
+
 void conclude_export(catalog& tables, const publication& change, const compiled_query& compiled,
                      const errand_outcome& error) {
   const auto give_up = [&](const query_error& cause) {
@@ -371,6 +382,7 @@ private:
         change.replaced->push_back(segment.interval);
     }
     change.rows_read = report_.source_rows;
+    change.report = stored_form_of(report_);
     const uint64_t rows = change.rows();
     const auto conclude = [tables = node_.tables, change = std::move(change), error = report_.error,
                            task = statement_] {

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/serialization.hpp"
 #include "runtime/formats/input_description.hpp"
+#include "sql/parser/quoting.hpp"
 
 #include <algorithm>
 
@@ -41,13 +42,10 @@ bool verifies_samples_first(const query_plan& plan) {
 }
 
 sql_request request_for(const merge_order& merge) {
-  std::string name = "\"";
-  for (const char character : merge.table)
-    name.append(character == '"' ? 2 : 1, character);
-  name += '"';
   const std::string& period = merge.choice.chunk_period;
-  return {.text = fmt::format("INSERT INTO {0} SELECT * FROM {0} PARTITIONED BY {1}", name,
-                              period.empty() ? "ALL" : fmt::format("TIME_FLOOR(__time, '{}')", period)),
+  return {.text =
+              fmt::format("INSERT INTO {0} SELECT * FROM {0} PARTITIONED BY {1}", quoted_name(merge.table),
+                          period.empty() ? "ALL" : fmt::format("TIME_FLOOR(__time, '{}')", period)),
           .context = {{"timeout", int64_t{0}}}};
 }
 

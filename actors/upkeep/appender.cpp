@@ -47,7 +47,7 @@ private:
     if (groups_.empty())
       self_->scheduled_send(self_, last_commit_ + shortest_commit_interval, caf::tick_atom::value);
     const append_request& request = order.pending->request;
-    groups_[{request.table, request.time_field}].push_back(order.pending);
+    groups_[{request.table, request.layout.time_field}].push_back(order.pending);
   }
 
   void on_tick(caf::tick_atom) {

@@ -1,6 +1,7 @@
 #include "actors/upkeep/keeper.hpp"
 
 #include "actors/query/controller.hpp"
+#include "runtime/realtime/kafka_reader.hpp"
 #include "runtime/upkeep/retention.hpp"
 
 namespace volley {
@@ -30,6 +31,51 @@ private:
   keeper_actor keeper_;
 };
 
+using supervisor_actor = caf::typed_actor<caf::reacts_to<caf::tick_atom>>;
+
+/// Gives a Kafka reader a thread, until its spec changes.
+class supervisor {
+public:
+  static constexpr const char* name = "supervisor";
+
+  supervisor(supervisor_actor::pointer self, node_context* node, std::string id, json spec)
+      : self_{self}, node_{*node}, id_{std::move(id)},
+        reader_{*node->tables, id_, std::move(spec), node->options.kafka_servers} {}
+
+  supervisor_actor::behavior_type make_behavior() {
+    self_->send(self_, caf::tick_atom::value);
+    return {handler(this, &supervisor::on_tick)};
+  }
+
+  void fail(const query_error& error) {
+    log(error.describe());
+    self_->delayed_send(self_, longest_pause / 4, caf::tick_atom::value);
+  }
+
+private:
+  void on_tick(caf::tick_atom) {
+    if (node_.is_draining)
+      return self_->quit();
+    const kafka_reader::step_outcome outcome = reader_.step();
+    if (outcome.has_ended)
+      return self_->quit();
+    if (outcome.has_committed)
+      self_->send(node_.keeper, tidy_atom::value);
+    if (!outcome.new_error.empty())
+      log(outcome.new_error);
+    self_->delayed_send(self_, outcome.pause, caf::tick_atom::value);
+  }
+
+  void log(const std::string& cause) const {
+    node_.log(fmt::format("Supervisor [{}] will try again. {}", id_, cause));
+  }
+
+  supervisor_actor::pointer self_;
+  node_context& node_;
+  std::string id_;
+  kafka_reader reader_;
+};
+
 /// It has a thread of its own.
 class keeper {
 public:
@@ -38,7 +84,19 @@ public:
   keeper(keeper_actor::pointer self, node_context* node)
       : self_{self}, node_{*node}, tables_{*node->tables} {}
 
+  keeper(const keeper&) = delete;
+  keeper& operator=(const keeper&) = delete;
+
+  ~keeper() {
+    for (const auto& [id, running] : supervisors_)
+      caf::anon_send_exit(running, caf::exit_reason::user_shutdown);
+  }
+
   keeper_actor::behavior_type make_behavior() {
+    self_->set_down_handler([this](caf::down_msg& down) {
+      std::erase_if(supervisors_, [&](const auto& entry) { return entry.second.address() == down.source; });
+      look_again_in(0ms);
+    });
     return {handler(this, &keeper::on_tidy), handler(this, &keeper::on_tick),
             handler(this, &keeper::on_merge_end)};
   }
@@ -69,6 +127,18 @@ private:
     if (const size_t dropped = apply_retention_rules(tables_); dropped > 0)
       node_.log(fmt::format("Retention rules hid [{}] segments.", dropped));
     start_merge();
+    start_supervisors();
+  }
+
+  /// Every broker that may reach Kafka has an actor for each, which waits while another holds the claim.
+  void start_supervisors() {
+    if (node_.options.kafka_servers.empty() || node_.is_draining)
+      return;
+    for (auto& [id, spec] : read_supervisors(tables_))
+      if (!spec.boolean_or("suspended", false) && !supervisors_.contains(id))
+        supervisors_[id] =
+            self_->spawn<actor_shell<supervisor_actor, supervisor>, caf::detached + caf::monitored>(
+                &node_, id, std::move(spec));
   }
 
   void on_merge_end(const merge_end& end) {
@@ -139,6 +209,7 @@ private:
   std::optional<std::string> merging_;
   std::string last_merged_;
   std::map<std::string, setback> setbacks_; ///< By table.
+  std::map<std::string, supervisor_actor> supervisors_;
 };
 
 } // namespace

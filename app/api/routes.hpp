@@ -10,6 +10,10 @@ namespace volley {
 void add_query_routes(router& routes, engine& node);
 /// Starting ingestions, and following them.
 void add_task_routes(router& routes, engine& node);
+/// Appending rows, and looking after segments.
+void add_table_routes(router& routes, engine& node);
+/// Reading from Kafka.
+void add_supervisor_routes(router& routes, engine& node);
 /// Health, version and the list of tables.
 void add_status_routes(router& routes, engine& node);
 

@@ -85,11 +85,10 @@ http_response show_reports(engine& node, const http_request& request) {
   if (is_native(task))
     return json_response(native_report(task));
   query_report report = report_without_stages(task);
-  for (query_report& query : node.queries(query_scope::cluster)) {
-    if (query.query_id == task.id) {
-      report.stages = std::move(query.stages);
-      report.peak_concurrent_stages = query.peak_concurrent_stages;
-    }
+  if (std::optional<query_report> known = node.find_task_report(task.id)) {
+    report.stages = std::move(known->stages);
+    report.peak_concurrent_stages = known->peak_concurrent_stages;
+    report.retries = known->retries;
   }
   return json_response(stage_by_stage_report(report));
 }

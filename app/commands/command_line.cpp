@@ -69,6 +69,7 @@ struct arguments {
   std::string role = "all";
   uint16_t cluster_port = 0;
   std::string tls_folder;
+  std::string backup_folder;
   top_options top;
 };
 
@@ -95,18 +96,22 @@ CLI::Option* add_repeatable(CLI::App& command, const char* name, const char* kin
   return command.add_option(name, texts, help)->type_name(kind)->allow_extra_args(false);
 }
 
-void add_engine_options(CLI::App& command, engine_options& engine) {
+void add_storage_options(CLI::App& command, engine_options& engine) {
   add_text(command, "--data-dir", "DIR", engine.data_folder, "Where the tables are kept (./volley-data)");
+  add_text(command, "--catalog", "URL", engine.storage.catalog,
+           "postgresql://... (SQLite in the data folder)");
+  add_text(command, "--deep-storage", "PLACE", engine.storage.deep_storage,
+           "A folder or s3://bucket/prefix (in the data folder)");
+}
+
+void add_engine_options(CLI::App& command, engine_options& engine) {
+  add_storage_options(command, engine);
   command.add_option("--threads", engine.threads, "Threads for queries (one for each processor)")
       ->type_name("N")
       ->check(CLI::Range{1U, max_threads}.description(""));
   command.add_option("--memory", engine.memory_bytes, "Limit, such as 512M or 4G (from the machine)")
       ->type_name("SIZE")
       ->transform(CLI::Validator{to_memory_bytes, ""});
-  add_text(command, "--catalog", "URL", engine.storage.catalog,
-           "postgresql://... (SQLite in the data folder)");
-  add_text(command, "--deep-storage", "PLACE", engine.storage.deep_storage,
-           "A folder or s3://bucket/prefix (in the data folder)");
 }
 
 void add_location_options(CLI::App& command, database_location& location) {
@@ -163,6 +168,8 @@ void add_serve_options(CLI::App& command, arguments& given) {
   add_repeatable(command, "--read-root", "DIR", given.files.read_roots,
                  "A folder, s3://bucket/prefix or https://host/path that queries may read; repeatable")
       ->check([](const std::string& root) { return is_url(root) ? "" : CLI::ExistingDirectory(root); });
+  add_repeatable(command, "--kafka-server", "HOST:PORT", given.location.embedded.kafka_servers,
+                 "A Kafka server that supervisors may name; repeatable");
   add_text(command, "--export-root", "DIR", given.files.export_root, "The folder that queries may export to")
       ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
   add_engine_options(command, given.location.embedded);
@@ -190,6 +197,11 @@ void add_cluster_options(CLI::App& command, arguments& given) {
            "The name by which other nodes reach this one");
   add_text(command, "--cluster-tls", "DIR", given.tls_folder, "Holds tls.crt, tls.key and ca.crt")
       ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
+}
+
+void add_backup_options(CLI::App& command, arguments& given) {
+  add_text(command, "BACKUP", "", given.backup_folder, "The folder that holds the copy")->required();
+  add_storage_options(command, given.location.embedded);
 }
 
 void add_top_options(CLI::App& command, top_options& top) {
@@ -237,6 +249,10 @@ exit_code run(const CLI::App& command, arguments& given) {
   apply_environment(given.location.embedded.storage);
   if (command.get_name() == "serve")
     return run_serve(server_config_of(command, given));
+  if (command.get_name() == "backup")
+    return run_backup(given.location.embedded, given.backup_folder);
+  if (command.get_name() == "restore")
+    return run_restore(given.backup_folder, given.location.embedded);
   given.location.embedded.files.unrestricted = true;
   if (command.get_name() == "load")
     return run_load(given.location, given.load, given.is_dry_run);
@@ -280,6 +296,9 @@ exit_code run_command_line(int count, char** words) {
   add_cluster_options(serve, given);
   add_top_options(*program.add_subcommand("top", "Watch nodes, queries and actors")->footer(top_examples),
                   given.top);
+  add_backup_options(
+      *program.add_subcommand("backup", "Copy all tables to a new folder, while they are in use"), given);
+  add_backup_options(*program.add_subcommand("restore", "Copy a backup into an empty catalog"), given);
   try {
     program.parse(count, words);
     if (!program.get_subcommands().empty())

@@ -27,6 +27,10 @@ exit_code run_load(const database_location& location, const load_options& option
 
 exit_code run_serve(server_config config);
 
+/// The backup is a data folder of its own, whatever kind of catalog and deep storage the other side has.
+exit_code run_backup(const engine_options& source, const std::string& backup_folder);
+exit_code run_restore(const std::string& backup_folder, const engine_options& target);
+
 struct top_options {
   std::string url = "http://localhost:8888";
   bool is_once = false;

@@ -25,12 +25,15 @@ exit_code run_serve(server_config config) {
   uploads uploaded{config.engine.data_folder};
   config.engine.files.read_roots.push_back(uploaded.folder());
   config.engine.cluster.http_port = server.port();
+  config.engine.keeps_tables = true;
   config.engine.log = log_info;
   engine node{config.engine};
 
   router routes;
   add_query_routes(routes, node);
   add_task_routes(routes, node);
+  add_table_routes(routes, node);
+  add_supervisor_routes(routes, node);
   add_status_routes(routes, node);
   add_monitor_routes(routes, node);
   uploaded.add_routes(routes);

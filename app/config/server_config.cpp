@@ -128,6 +128,12 @@ constexpr auto known_properties = std::to_array<known_property>({
      [](const property& entry, server_config& config) {
        config.engine.storage.cache_bytes = parse_byte_size(entry.value);
      }},
+    {"volley.leaseDuration",
+     [](const property& entry, server_config& config) {
+       config.engine.storage.lease_millis = duration_of(entry).count();
+       if (duration_of(entry) < std::chrono::seconds{1})
+         refuse(entry, "at least PT1S");
+     }},
     {"volley.erasureGrace",
      [](const property& entry, server_config& config) {
        config.engine.storage.erasure_grace_millis = duration_of(entry).count();

@@ -5,7 +5,7 @@
 // A macro, so that it joins the literal of each statement.
 #define VOLLEY_SELECT_TASKS                                                                                  \
   "SELECT id, table_name, sql_text, state, created_time, end_time, rows_read, rows_written, "                \
-  "error_category, error_fault, error_message FROM tasks WHERE kind = 0 "
+  "error_category, error_fault, error_message FROM tasks WHERE kind IN (0, 4) "
 
 namespace volley {
 namespace {
@@ -14,10 +14,12 @@ constexpr auto running = static_cast<int64_t>(task_state::running);
 constexpr auto success = static_cast<int64_t>(task_state::success);
 constexpr auto failed = static_cast<int64_t>(task_state::failed);
 
+static_assert(task_kind::ingestion == task_kind{0} && task_kind::query == task_kind{4});
+
 constexpr int64_t task_retention_millis = int64_t{90} * 86'400'000;
 
 constexpr const char* select_tasks_without_lease =
-    "SELECT id, unswept_folder FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL "
+    "SELECT unswept_folder FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL "
     "AND lease_id NOT IN (SELECT id FROM leases)";
 
 task_record read_task(const database::row& cells) {
@@ -43,12 +45,19 @@ query_error lapsed_lease_error() {
       .fault("WorkerFailed");
 }
 
+query_error unrecorded_end_error() {
+  return query_error{error_category::runtime_failure,
+                     "The task ended while the catalog could not be written."}
+      .hint("Nothing was changed. Run the statement again.");
+}
+
 } // namespace
 
 catalog::catalog(catalog_location location, std::shared_ptr<deep_storage> storage,
-                 std::chrono::milliseconds grace, std::function<int64_t()> clock)
-    : location_{std::move(location)}, storage_{std::move(storage)}, grace_{grace}, clock_{std::move(clock)},
-      snapshots_{location_}, lease_{location_.folder()} {
+                 const storage_options& options, std::function<int64_t()> clock)
+    : location_{std::move(location)}, storage_{std::move(storage)}, grace_{options.erasure_grace_millis},
+      clock_{std::move(clock)}, snapshots_{location_},
+      lease_{location_.folder(), std::chrono::milliseconds{options.lease_millis}} {
   snapshots_.latest(); // Refuses an unreadable catalog now, rather than at the first query.
 }
 
@@ -78,29 +87,36 @@ void catalog::write(const std::function<void(database&)>& statements) {
   const std::scoped_lock lock{writer_.mutex};
   database& writer = open(writer_);
   transaction writing{writer, transaction::mode::write};
+  for (const std::string& folder : unrecorded_ends_)
+    record_failure(writer, folder, unrecorded_end_error());
   statements(writer);
   writing.commit();
+  unrecorded_ends_.clear();
 }
 
 void catalog::begin_task(const task_record& task, const task_claim& claim) {
   VOLLEY_ASSERT(!claim.folder.empty());
   const auto kind = static_cast<int64_t>(claim.kind);
-  if (claim.kind == task_kind::merge)
-    recover(); // A dead process's merge must not stand in the way.
+  const bool is_exclusive = claim.kind == task_kind::merge || claim.kind == task_kind::supervisor;
+  if (is_exclusive)
+    recover(); // A dead process's claim must not stand in the way.
   write([&](database& writer) {
-    if (claim.kind == task_kind::merge &&
+    if (is_exclusive &&
         !writer
              .query("SELECT 1 FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL AND table_name = $2 "
                     "AND kind = $3",
                     {running, task.table, kind})
              .empty())
-      throw query_error{error_category::conflict, "Another process is merging table [{}].", task.table};
+      throw query_error{error_category::conflict, "Another process is doing the same for table [{}].",
+                        task.table};
+    if (!writer.query("SELECT 1 FROM tasks WHERE id = $1", {task.id}).empty())
+      throw query_error{error_category::conflict, "There is already a task with the id [{}].", task.id};
     extend_lease(writer);
     writer.execute(
         "INSERT INTO tasks (id, table_name, sql_text, state, created_time, lease_id, unswept_folder, "
-        "kind, replaced_version) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        "kind, replaced_version, result_layout) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
         {task.id, task.table, blob{task.sql}, running, task.created_time, lease_.id(), claim.folder, kind,
-         claim.replaced_version.value_or(-1)});
+         claim.replaced_version.value_or(-1), blob{claim.result_layout}});
   });
 }
 
@@ -129,11 +145,17 @@ void catalog::append(std::span<const publication> changes, const std::function<v
   }
 }
 
-void catalog::end_stream(const std::string& task_id) {
-  write([&](database& writer) {
-    writer.execute("UPDATE tasks SET state = $1, end_time = $2 WHERE id = $3 AND state = $4",
-                   {success, clock_(), task_id, running});
-  });
+void catalog::end_stream(std::string task_id) noexcept try {
+  if (task_id.empty())
+    return;
+  note_end(std::move(task_id)); // Which is also its folder.
+  write([](database&) {});
+} catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the note stays.
+}
+
+void catalog::note_end(std::string folder) {
+  const std::scoped_lock lock{writer_.mutex};
+  unrecorded_ends_.push_back(std::move(folder));
 }
 
 std::vector<int64_t> catalog::replaced_versions(const std::string& table_name) {
@@ -148,7 +170,7 @@ std::vector<int64_t> catalog::replaced_versions(const std::string& table_name) {
   return versions;
 }
 
-void catalog::publish(const publication& change) {
+void catalog::publish(const publication& change) try {
   try {
     check_rows(change);
     check_files(change);
@@ -161,17 +183,24 @@ void catalog::publish(const publication& change) {
     fail_task(change, error);
     throw;
   }
+} catch (...) {
+  note_end(change.folder); // Or it might count as running for as long as this process lives.
+  throw;
 }
 
-void catalog::fail_task(const publication& change, const query_error& error) {
+void catalog::fail_task(const publication& change, const query_error& error) try {
   write([&](database& writer) {
-    writer.execute("UPDATE tasks SET rows_read = $1 WHERE id = $2",
-                   {static_cast<int64_t>(change.rows_read), change.task_id});
-    record_failure(writer, change.task_id, error);
+    writer.execute(
+        "UPDATE tasks SET rows_read = $1, report = $2 WHERE id = $3 AND unswept_folder = $4",
+        {static_cast<int64_t>(change.rows_read), blob{change.report}, change.task_id, change.folder});
+    record_failure(writer, change.folder, error);
     // Before the commit, since these files may be what has filled the disk.
     if (!storage_->is_remote())
       erase_strays(writer, *storage_, change.folder);
   });
+} catch (...) {
+  note_end(change.folder);
+  throw;
 }
 
 std::vector<task_record> catalog::tasks() {
@@ -195,11 +224,27 @@ std::optional<task_record> catalog::find_task(const std::string& task_id) {
   return found.empty() ? std::nullopt : std::optional{read_task(found.front())};
 }
 
+std::string catalog::result_layout_of(const std::string& task_id) {
+  return read_task_part("SELECT result_layout FROM tasks WHERE id = $1", task_id);
+}
+
+std::string catalog::report_of(const std::string& task_id) {
+  return read_task_part("SELECT report FROM tasks WHERE id = $1 AND report IS NOT NULL", task_id);
+}
+
+std::string catalog::read_task_part(const char* question, const std::string& task_id) {
+  std::string part;
+  read([&](database& reader) {
+    if (const auto found = reader.query(question, {task_id}); !found.empty())
+      part = found[0][0].text();
+  });
+  return part;
+}
+
 void catalog::renew_lease() {
   if (!location_.exists())
     return;
-  const std::scoped_lock lock{writer_.mutex};
-  extend_lease(open(writer_));
+  write([this](database& writer) { extend_lease(writer); });
 }
 
 std::optional<std::chrono::milliseconds> catalog::tidy() {
@@ -210,12 +255,12 @@ std::optional<std::chrono::milliseconds> catalog::tidy() {
   std::optional<int64_t> oldest = oldest_waste();
   if (oldest && *oldest <= latest_time) {
     snapshots_.latest(); // Or the last one that was taken would count as in use.
-    const std::scoped_lock lock{writer_.mutex};
-    database& writer = open(writer_);
+    const std::scoped_lock lock{eraser_.mutex};
+    database& writer = open(eraser_);
     lease_.note_oldest_version(writer, snapshots_.oldest_version_in_use());
     sweep_task_folders(writer, *storage_, latest_time);
-    writer.execute("DELETE FROM tasks WHERE unswept_folder IS NULL AND (created_time < $1 OR kind <> 0 AND "
-                   "end_time <= $2)",
+    writer.execute("DELETE FROM tasks WHERE unswept_folder IS NULL AND (created_time < $1 OR "
+                   "kind NOT IN (0, 4) AND end_time <= $2)",
                    {clock_() - task_retention_millis, latest_time});
     erase_replaced_segments(writer, *storage_, latest_time, snapshots_.oldest_version_in_use());
     oldest = find_oldest_waste(writer);
@@ -246,11 +291,11 @@ void catalog::check_files(const publication& change) {
 
 void catalog::commit(const publication& change) {
   write([&](database& writer) {
-    const auto ended =
-        writer.query("UPDATE tasks SET state = $1, end_time = $2, rows_read = $3, rows_written = $4 "
-                     "WHERE id = $5 AND state = $6 AND lease_id IN (SELECT id FROM leases) RETURNING 1",
-                     {success, clock_(), static_cast<int64_t>(change.rows_read),
-                      static_cast<int64_t>(change.rows()), change.task_id, running});
+    const auto ended = writer.query(
+        "UPDATE tasks SET state = $1, end_time = $2, rows_read = $3, rows_written = $4, report = $7 "
+        "WHERE id = $5 AND state = $6 AND lease_id IN (SELECT id FROM leases) RETURNING 1",
+        {success, clock_(), static_cast<int64_t>(change.rows_read), static_cast<int64_t>(change.rows()),
+         change.task_id, running, blob{change.report}});
     if (ended.empty())
       throw lapsed_lease_error();
     if (!change.may_have_strays)
@@ -270,18 +315,19 @@ bool catalog::has_taken_effect(const char* question, const std::string& subject)
   throw;
 }
 
-void catalog::record_failure(database& writer, const std::string& task_id, const query_error& error) const {
+/// By its folder, since a task that was refused for its id must not fail the one that has it.
+void catalog::record_failure(database& writer, const std::string& folder, const query_error& error) const {
   writer.execute("UPDATE tasks SET state = $1, end_time = $2, error_category = $3, error_fault = $4, "
-                 "error_message = $5 WHERE id = $6 AND state = $7",
+                 "error_message = $5 WHERE unswept_folder = $6 AND state = $7",
                  {failed, clock_(), static_cast<int64_t>(error.category()), error.fault_name(),
-                  blob{error.describe()}, task_id, running});
+                  blob{error.describe()}, folder, running});
 }
 
 void catalog::recover() {
   if (!needs_recovery())
     return;
-  const std::scoped_lock lock{writer_.mutex};
-  database& writer = open(writer_);
+  const std::scoped_lock lock{eraser_.mutex};
+  database& writer = open(eraser_);
   transaction writing{writer, transaction::mode::write};
   for (const std::string& lapsed : lease_.find_lapsed(writer, clock_()))
     lease_.revoke(writer, lapsed);
@@ -291,7 +337,7 @@ void catalog::recover() {
   writing.commit();
   // Only now is it certain that a frozen process cannot wake and publish them.
   for (const database::row& task : orphans)
-    erase_strays(writer, *storage_, task[1].text());
+    erase_strays(writer, *storage_, task[0].text());
 }
 
 bool catalog::needs_recovery() {
@@ -308,8 +354,9 @@ std::optional<int64_t> catalog::oldest_waste() {
 
 std::shared_ptr<catalog> open_catalog(const storage_options& options, const data_folder& folder) {
   return std::make_shared<catalog>(catalog_location{folder, options.catalog},
-                                   open_deep_storage(options, folder),
-                                   std::chrono::milliseconds{options.erasure_grace_millis});
+                                   open_deep_storage(options, folder), options);
 }
 
 } // namespace volley
+
+#undef VOLLEY_SELECT_TASKS

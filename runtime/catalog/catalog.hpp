@@ -11,11 +11,13 @@
 
 namespace volley {
 
-/// The numbers are stored in the catalog. Only ingestions are listed as tasks.
+/// The numbers are stored in the catalog. Only ingestions and queries are listed as tasks.
 enum class task_kind : uint8_t {
   ingestion,
-  merge,  ///< A table has one at a time.
-  stream, ///< Appends, any number of times.
+  merge,      ///< A table has one at a time.
+  stream,     ///< Appends, any number of times.
+  supervisor, ///< Reads a table's Kafka topic, and writes through streams. A table has one at a time.
+  query,      ///< Leaves its result in its folder, for a day.
 };
 
 /// What a running task holds.
@@ -23,6 +25,7 @@ struct task_claim {
   std::string folder; ///< In deep storage. It will write only there.
   task_kind kind = task_kind::ingestion;
   std::optional<int64_t> replaced_version; ///< Of a REPLACE's snapshot.
+  std::string result_layout;               ///< Of a query: what is needed to read its result.
 };
 
 /// Lists the segments in deep storage, and the tasks that wrote them. Thread-safe. Those functions that write
@@ -33,8 +36,8 @@ public:
   /// Names the one error after which a change may have been made: the database was lost during the commit.
   static constexpr std::string_view unknown_outcome_fault = "UnknownOutcome";
 
-  /// Replaced segments are kept for `grace`, at the least. `clock` gives epoch milliseconds.
-  catalog(catalog_location location, std::shared_ptr<deep_storage> storage, std::chrono::milliseconds grace,
+  /// `options` give the grace period and the lease's length. `clock` gives epoch milliseconds.
+  catalog(catalog_location location, std::shared_ptr<deep_storage> storage, const storage_options& options,
           std::function<int64_t()> clock = current_millis);
   ~catalog();
 
@@ -52,13 +55,14 @@ public:
   void read(const std::function<void(database&)>& statements);
   void write(const std::function<void(database&)>& statements);
 
-  /// Records a running task.
+  /// Records a running task. An id that was used before is a `conflict`.
   void begin_task(const task_record& task, const task_claim& claim);
   /// Makes changes for a stream, together with `statements`, and leaves it running. The files must already be
   /// stored. If it throws, nothing has changed.
   void append(std::span<const publication> changes, const std::function<void(database&)>& statements);
-  /// Leaves what the stream did not publish to be erased.
-  void end_stream(const std::string& task_id);
+  /// Ends a stream or a supervisor, unless the id is empty, and leaves what it did not publish to be erased.
+  /// If the database is out of reach, the next write does it.
+  void end_stream(std::string task_id) noexcept;
   /// The snapshots of the REPLACEs that run on a table. A merge must not join rows from both sides of one.
   std::vector<int64_t> replaced_versions(const std::string& table_name);
 
@@ -71,10 +75,13 @@ public:
   /// Newest first.
   std::vector<task_record> tasks();
   std::optional<task_record> find_task(const std::string& task_id);
+  /// What a task gave when it began and when it ended. Empty if it gave none.
+  std::string result_layout_of(const std::string& task_id);
+  std::string report_of(const std::string& task_id);
 
   /// Call it every `renewal_interval` while a task runs or a snapshot is in use.
   void renew_lease();
-  std::chrono::milliseconds renewal_interval() const { return std::min(lease::duration, grace_) / 4; }
+  std::chrono::milliseconds renewal_interval() const { return std::min(lease_.duration(), grace_) / 4; }
 
   /// Fails the tasks of processes whose leases have lapsed, and erases the files that nothing can reach.
   /// Writes only if need be. Returns how long it is until there may be more to erase.
@@ -89,10 +96,12 @@ private:
 
   database& open(connection& wanted) const;
   void extend_lease(database& writer);
+  void note_end(std::string folder);
+  std::string read_task_part(const char* question, const std::string& task_id);
   void check_files(const publication& change);
   void commit(const publication& change);
   bool has_taken_effect(const char* question, const std::string& subject);
-  void record_failure(database& writer, const std::string& task_id, const query_error& error) const;
+  void record_failure(database& writer, const std::string& folder, const query_error& error) const;
   void recover();
   bool needs_recovery();
   std::optional<int64_t> oldest_waste();
@@ -102,9 +111,11 @@ private:
   std::chrono::milliseconds grace_;
   std::function<int64_t()> clock_;
   snapshot_source snapshots_;
-  lease lease_; ///< Changed only under the writer's mutex.
+  lease lease_;                              ///< Changed only under the writer's mutex.
+  std::vector<std::string> unrecorded_ends_; ///< The tasks' folders; under the writer's mutex too.
   connection reader_;
   connection writer_;
+  connection eraser_; ///< Apart, so that no commit waits while files are erased.
 };
 
 /// Opens the catalog that some options name, or creates it when it is first written.

@@ -36,7 +36,8 @@ constexpr const char* catalog_tables = R"(
     kind SMALLINT NOT NULL, replaced_version BIGINT NOT NULL,
     unswept_folder TEXT, created_time BIGINT NOT NULL, end_time BIGINT,
     rows_read BIGINT NOT NULL DEFAULT 0, rows_written BIGINT NOT NULL DEFAULT 0,
-    error_category SMALLINT, error_fault TEXT, error_message BYTEA, sql_text BYTEA NOT NULL);
+    error_category SMALLINT, error_fault TEXT, error_message BYTEA, sql_text BYTEA NOT NULL,
+    result_layout BYTEA NOT NULL, report BYTEA);
   CREATE INDEX tasks_by_age ON tasks (created_time);
   CREATE INDEX unswept_tasks ON tasks (state) WHERE unswept_folder IS NOT NULL;
   CREATE TABLE append_keys (

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+// When a task's files cease to be of use: as it ends, or a day later if it is a query that succeeded. A
+// macro, so that it joins the literal of each statement.
+#define VOLLEY_WASTE_TIME "end_time + CASE WHEN kind = 4 AND state = 1 THEN 86400000 ELSE 0 END"
+
 namespace volley {
 namespace {
 
@@ -34,7 +38,7 @@ std::optional<int64_t> find_oldest_waste(database& catalog) {
       catalog
           .query("SELECT MIN(since) FROM ("
                  "SELECT MIN(hidden_time) AS since FROM spans WHERE hidden_time IS NOT NULL "
-                 "UNION ALL SELECT MIN(end_time) FROM tasks WHERE unswept_folder IS NOT NULL "
+                 "UNION ALL SELECT MIN(" VOLLEY_WASTE_TIME ") FROM tasks WHERE unswept_folder IS NOT NULL "
                  "UNION ALL SELECT MIN(0) FROM doomed_files) AS waste")
           .at(0)
           .at(0);
@@ -61,7 +65,8 @@ void erase_strays(database& catalog, deep_storage& storage, const std::string& f
 
 void sweep_task_folders(database& catalog, deep_storage& storage, int64_t latest_time) {
   for (const database::row& task : catalog.query(
-           "SELECT id, unswept_folder FROM tasks WHERE unswept_folder IS NOT NULL AND end_time <= $1",
+           "SELECT id, unswept_folder FROM tasks WHERE unswept_folder IS NOT NULL AND " VOLLEY_WASTE_TIME
+           " <= $1",
            {latest_time})) {
     erase_strays(catalog, storage, task[1].text());
     catalog.execute("UPDATE tasks SET unswept_folder = NULL WHERE id = $1", {task[0].text()});
@@ -69,3 +74,5 @@ void sweep_task_folders(database& catalog, deep_storage& storage, int64_t latest
 }
 
 } // namespace volley
+
+#undef VOLLEY_WASTE_TIME

@@ -8,7 +8,8 @@
 
 namespace volley {
 
-lease::lease(const data_folder& folder) : folder_{folder.leases()}, id_{make_unique_id()} {}
+lease::lease(const data_folder& folder, std::chrono::milliseconds duration)
+    : folder_{folder.leases()}, id_{make_unique_id()}, duration_{duration} {}
 
 lease::~lease() {
   if (lock_)
@@ -23,7 +24,7 @@ void lease::renew(database& catalog, int64_t now, int64_t oldest_version) {
   }
   catalog.execute("INSERT INTO leases VALUES ($1, $2, $3) "
                   "ON CONFLICT (id) DO UPDATE SET expiry_time = $2, oldest_version = $3",
-                  {id_, now + duration.count(), oldest_version});
+                  {id_, now + duration_.count(), oldest_version});
 }
 
 void lease::note_oldest_version(database& catalog, int64_t oldest_version) const {

@@ -12,14 +12,13 @@ namespace volley {
 /// renewed. The process also locks a file, so that its neighbours need not wait to learn of its death.
 class lease {
 public:
-  static constexpr std::chrono::milliseconds duration{60'000};
-
-  explicit lease(const data_folder& folder);
+  lease(const data_folder& folder, std::chrono::milliseconds duration);
   lease(const lease&) = delete;
   lease& operator=(const lease&) = delete;
   ~lease();
 
   const std::string& id() const { return id_; }
+  std::chrono::milliseconds duration() const { return duration_; }
 
   /// Takes or extends the lease.
   void renew(database& catalog, int64_t now, int64_t oldest_version);
@@ -38,6 +37,7 @@ private:
 
   std::string folder_;
   std::string id_;
+  std::chrono::milliseconds duration_;
   std::optional<file> lock_;
 };
 

@@ -23,6 +23,7 @@ struct publication {
   bool may_have_strays = false; ///< An earlier attempt may have left files, or may still be writing some.
   uint64_t rows_read = 0;
   uint64_t rows_exported = 0; ///< By a task that changes no table.
+  std::string report;         ///< Kept with the task, in whatever form the caller likes.
 
   uint64_t rows() const;
 };

@@ -196,3 +196,5 @@ void snapshot_source::refresh() {
 }
 
 } // namespace volley
+
+#undef VOLLEY_SELECT_SPANS

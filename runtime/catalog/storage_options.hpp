@@ -24,6 +24,8 @@ struct storage_options {
   uint64_t cache_bytes = uint64_t{10} << 30U;
   /// The least time for which replaced segments are kept. A query that runs for longer holds a lease on them.
   int64_t erasure_grace_millis = 120'000;
+  /// A process that is silent for this long loses its tasks, and its hold on replaced segments.
+  int64_t lease_millis = 60'000;
 };
 
 } // namespace volley

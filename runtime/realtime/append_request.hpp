@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include "runtime/columns/data_type.hpp"
+
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,11 +17,21 @@ struct offset_step {
   int64_t next_offset = 0;
 };
 
+/// Which fields of a message become columns.
+struct message_layout {
+  /// The field that holds each message's time. If it is empty, `__time` does, or else the time of arrival.
+  std::string time_field;
+  std::map<std::string, std::optional<data_type>> listed_fields; ///< With their types, if those are given.
+  bool takes_other_fields = true;
+  std::vector<std::string> excluded_fields;
+
+  bool takes(const std::string& name) const;
+};
+
 /// Messages for a table, which is created if need be.
 struct append_request {
   std::string table;
-  /// The field that holds each message's time. If it is empty, `__time` does, or else the time of arrival.
-  std::string time_field;
+  message_layout layout;
   /// If not empty, a later request to the table with the same key changes nothing.
   std::string key;
   std::string lines; ///< One JSON object on each.

@@ -176,8 +176,8 @@ std::vector<append_receipt> append_stream::try_commit(std::span<const append_req
   const auto snapshot = tables_.snapshot();
   check_backlog(*snapshot, table_name);
   const int64_t now = tables_.now();
-  const parsed_messages parsed = parse_messages(group.messages(), snapshot->find_table(table_name).get(),
-                                                requests.front().time_field, now);
+  const parsed_messages parsed =
+      parse_messages(group.messages(), snapshot->find_table(table_name).get(), requests.front().layout, now);
   group.count(parsed.rejections);
 
   if (segments_written_ >= most_segments_per_task)
@@ -221,12 +221,7 @@ void append_stream::open_task() {
 }
 
 void append_stream::close_task() noexcept {
-  try {
-    if (const std::string ended = std::exchange(task_id_, {}); !ended.empty())
-      tables_.end_stream(ended);
-  } catch (
-      const std::exception&) { // NOLINT(bugprone-empty-catch): it ends with this process's lease instead.
-  }
+  tables_.end_stream(std::exchange(task_id_, {}));
 }
 
 std::map<int64_t, int64_t> read_offsets(catalog& tables, const std::string& table_name,

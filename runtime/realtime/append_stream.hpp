@@ -23,7 +23,7 @@ public:
   ~append_stream();
 
   /// Makes the requests durable in one segment and one transaction, or throws. All have the same table and
-  /// time field. Their offsets must continue the stored ones, or else it is a `conflict`.
+  /// layout. Their offsets must continue the stored ones, or else it is a `conflict`.
   std::vector<append_receipt> commit(std::span<const append_request> requests);
 
 private:

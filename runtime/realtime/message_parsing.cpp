@@ -42,9 +42,9 @@ data_type type_of_known_column(const type_evidence& evidence, const table_column
 class message_parser {
 public:
   message_parser(std::span<const std::string_view> messages, const table* existing,
-                 const std::string& time_field, int64_t arrival_time)
-      : messages_{messages}, existing_{existing}, needs_time_{!time_field.empty()},
-        arrival_time_{arrival_time}, fields_{{needs_time_ ? time_field : time_column, type_kind::timestamp}} {
+                 const message_layout& layout, int64_t arrival_time)
+      : messages_{messages}, existing_{existing}, layout_{layout}, arrival_time_{arrival_time},
+        fields_{{layout.time_field.empty() ? time_column : layout.time_field, type_kind::timestamp}} {
     if (existing_ != nullptr)
       for (const table_column& stored : existing_->columns)
         column_names_.insert(stored.name);
@@ -118,7 +118,7 @@ private:
     }
     std::vector<std::string> added;
     for (const auto& [name, evidence] : part.columns())
-      if (!column_names_.contains(name))
+      if (!column_names_.contains(name) && layout_.takes(name))
         added.push_back(name);
     if (!added.empty() && column_names_.size() + added.size() > most_columns)
       return too_wide();
@@ -129,11 +129,9 @@ private:
 
   void choose_types() {
     for (const auto& [name, evidence] : survey_.columns()) {
-      if (evidence.is_empty() || name == fields_.front().name || name == time_column)
+      if (evidence.is_empty() || name == fields_.front().name || name == time_column || !layout_.takes(name))
         continue;
-      const table_column* const stored = existing_ == nullptr ? nullptr : existing_->find_column(name);
-      fields_.push_back(
-          {name, stored == nullptr ? type_of_new_column(evidence) : type_of_known_column(evidence, *stored)});
+      fields_.push_back({name, choose_type(name, evidence)});
       if (!is_readable_from_text(fields_.back().type)) {
         unreadable_.emplace(name, fields_.back().type);
         fields_.pop_back();
@@ -142,6 +140,14 @@ private:
     // They are read only to find the messages that hold them, and so go last.
     for (const auto& [name, type] : unreadable_)
       fields_.push_back({name, type_kind::text});
+  }
+
+  data_type choose_type(const std::string& name, const type_evidence& evidence) const {
+    const auto listed = layout_.listed_fields.find(name);
+    if (listed != layout_.listed_fields.end() && listed->second)
+      return type_of_known_column(evidence, {.type = *listed->second});
+    const table_column* const stored = existing_ == nullptr ? nullptr : existing_->find_column(name);
+    return stored == nullptr ? type_of_new_column(evidence) : type_of_known_column(evidence, *stored);
   }
 
   std::optional<std::string> convert(place_span places) {
@@ -187,7 +193,7 @@ private:
       if (!given.is_null(row))
         continue;
       times[row] = arrival_time_;
-      if (needs_time_)
+      if (!layout_.time_field.empty())
         result_.rejections.try_emplace(places[row],
                                        fmt::format("It has no time in field [{}].", fields_.front().name));
     }
@@ -196,7 +202,7 @@ private:
 
   std::span<const std::string_view> messages_;
   const table* existing_;
-  bool needs_time_;
+  const message_layout& layout_;
   int64_t arrival_time_;
   std::vector<field> fields_;
   std::map<std::string, data_type> unreadable_;
@@ -214,6 +220,11 @@ private:
 
 } // namespace
 
+bool message_layout::takes(const std::string& name) const {
+  return listed_fields.contains(name) ||
+         (takes_other_fields && std::ranges::count(excluded_fields, name) == 0);
+}
+
 void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr std::string_view spaces = " \t\r\n";
@@ -227,8 +238,8 @@ void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
 }
 
 parsed_messages parse_messages(std::span<const std::string_view> messages, const table* existing,
-                               const std::string& time_field, int64_t arrival_time) {
-  return message_parser{messages, existing, time_field, arrival_time}.parse();
+                               const message_layout& layout, int64_t arrival_time) {
+  return message_parser{messages, existing, layout, arrival_time}.parse();
 }
 
 } // namespace volley

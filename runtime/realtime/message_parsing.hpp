@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/columns/column.hpp"
+#include "runtime/realtime/append_request.hpp"
 #include "runtime/storage/table.hpp"
 
 #include <map>
@@ -17,8 +18,8 @@ struct parsed_messages {
 void split_lines(std::string_view text, std::vector<std::string_view>& lines);
 
 /// Makes a row of each message, or rejects it. A field takes the type of its column in `existing`, which may
-/// be null, and a new one the type of its values. `time_field` is as in `append_request`.
+/// be null, and a new one the type of its values.
 parsed_messages parse_messages(std::span<const std::string_view> messages, const table* existing,
-                               const std::string& time_field, int64_t arrival_time);
+                               const message_layout& layout, int64_t arrival_time);
 
 } // namespace volley

@@ -25,13 +25,15 @@ BOOST_AUTO_TEST_CASE(a_task_reports_its_work_and_its_rows_outlive_a_crash) {
   BOOST_TEST(status.at("dataSource").text() == "t");
   BOOST_TEST(status.at("rowsWritten").integer() == 2);
   BOOST_TEST(get(task).at("payload").at("sqlQuery").text() == sql);
-  BOOST_TEST(!get(task + "/reports").at("multiStageQuery").at("payload").at("stages").elements().empty());
+  const json report = get(task + "/reports");
+  BOOST_TEST(!report.at("multiStageQuery").at("payload").at("stages").elements().empty());
   BOOST_TEST(rows("SELECT SUM(n) FROM t") == "[[3]]");
 
   child().send_signal(SIGKILL);
   child().wait();
   start();
   BOOST_TEST(rows("SELECT SUM(n) FROM t") == "[[3]]");
+  BOOST_TEST(get(task + "/reports").to_string() == report.to_string());
   BOOST_TEST(get("/druid/indexer/v1/completeTasks").elements().size() == 1);
   BOOST_TEST(get("/druid/indexer/v1/tasks?datasource=other").elements().empty());
 }

@@ -11,7 +11,7 @@ parsed_messages parse(std::string_view text, const table* existing = nullptr,
                       const std::string& time_field = {}) {
   std::vector<std::string_view> lines;
   split_lines(text, lines);
-  return parse_messages(lines, existing, time_field, 42);
+  return parse_messages(lines, existing, {.time_field = time_field}, 42);
 }
 
 std::string types_of(const parsed_messages& parsed) {
@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(offsets_must_continue_the_stored_ones) {
 
 BOOST_AUTO_TEST_CASE(a_stream_goes_on_after_its_lease_lapsed) {
   commit({.table = "t", .lines = "{}"});
-  clock += lease::duration.count();
+  clock += lease_millis;
   open()->tidy();
   commit({.table = "t", .lines = "{}"});
   BOOST_TEST(rows_of("t") == 2);

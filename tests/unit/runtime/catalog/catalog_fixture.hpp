@@ -17,11 +17,14 @@ using time_list = std::vector<int64_t>;
 class catalog_fixture {
 public:
   static constexpr int64_t grace_millis = 10'000;
+  static constexpr int64_t lease_millis = 60'000;
 
   /// As another process would open it.
   std::unique_ptr<catalog> open() {
-    return std::make_unique<catalog>(catalog_location{folder}, storage,
-                                     std::chrono::milliseconds{grace_millis}, [this] { return clock; });
+    return std::make_unique<catalog>(
+        catalog_location{folder}, storage,
+        storage_options{.erasure_grace_millis = grace_millis, .lease_millis = lease_millis},
+        [this] { return clock; });
   }
 
   /// Takes a snapshot, records a task and writes one segment with these times, if there are any.

@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(the_lease_of_another_process_protects_its_snapshot_until_it
   reader->renew_lease();
   tables->publish(begin(*tables, {2}, time_interval{}));
   BOOST_TEST(files_after_grace() == 2);
-  clock += lease::duration.count();
+  clock += lease_millis;
   BOOST_TEST(files_after_grace() == 1);
 }
 
@@ -87,7 +87,7 @@ BOOST_AUTO_TEST_CASE(of_two_replaces_that_overlap_the_second_fails) {
 BOOST_AUTO_TEST_CASE(a_process_frozen_past_its_lease_publishes_nothing) {
   const auto frozen = open();
   const publication change = begin(*frozen, {1});
-  clock += lease::duration.count();
+  clock += lease_millis;
   BOOST_TEST(name_of(tables->find_task(change.task_id)->state) == "FAILED");
   BOOST_TEST(storage->list(".").empty());
   frozen->renew_lease();

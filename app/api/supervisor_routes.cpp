@@ -1,0 +1,131 @@
+#include "app/api/routes.hpp"
+#include "runtime/realtime/append_stream.hpp"
+#include "runtime/realtime/supervisors.hpp"
+#include "runtime/time/iso8601.hpp"
+
+namespace volley {
+namespace {
+
+struct named_supervisor {
+  named_supervisor(engine& node, const http_request& request) : id{request.path_parameters.at("id")} {
+    const std::map<std::string, json> specs = read_supervisors(node.tables());
+    if (!specs.contains(id))
+      throw query_error{error_category::not_found, "There is no supervisor [{}].", id};
+    spec = specs.at(id);
+  }
+
+  std::string id;
+  json spec;
+};
+
+json summary_of(const std::string& id, const json& spec, const supervisor_state& state) {
+  const bool is_suspended = spec.boolean_or("suspended", false);
+  const bool is_healthy = is_suspended || state.error.empty();
+  const char* const active_name = state.has_started ? "RUNNING" : "PENDING";
+  const char* const healthy_name = is_suspended ? "SUSPENDED" : active_name;
+  const char* const name = is_healthy ? healthy_name : "UNHEALTHY_SUPERVISOR";
+  return json::object{{"id", id},
+                      {"dataSource", table_of_supervisor(spec)},
+                      {"state", name},
+                      {"detailedState", name},
+                      {"healthy", is_healthy},
+                      {"suspended", is_suspended}};
+}
+
+http_response list_supervisors(engine& node, const http_request& request) {
+  json::array listed;
+  for (const auto& [id, spec] : read_supervisors(node.tables())) {
+    if (request.has_flag("full"))
+      listed.emplace_back(json::object{{"id", id}, {"spec", without_password(spec)}});
+    else if (request.has_flag("state"))
+      listed.push_back(summary_of(id, spec, read_supervisor_state(node.tables(), id)));
+    else
+      listed.emplace_back(id);
+  }
+  return json_response(listed);
+}
+
+http_response changed(engine& node, const json& answer) {
+  node.look_after_tables();
+  return json_response(answer);
+}
+
+http_response save(engine& node, const http_request& request) {
+  const json spec = json::parse(request.body, "The spec");
+  return changed(node,
+                 json::object{{"id", save_supervisor(node.tables(), spec, node.options().kafka_servers)}});
+}
+
+http_response show_spec(engine& node, const http_request& request) {
+  return json_response(without_password(named_supervisor{node, request}.spec));
+}
+
+http_response show_status(engine& node, const http_request& request) {
+  const auto [id, spec] = named_supervisor{node, request};
+  const supervisor_state state = read_supervisor_state(node.tables(), id);
+  const std::map<int64_t, int64_t> stored =
+      read_offsets(node.tables(), table_of_supervisor(spec), topic_of_supervisor(spec));
+  json::object latest;
+  json::object lags;
+  int64_t total_lag = 0;
+  for (const auto& [partition, next_offset] : stored) {
+    const auto seen = state.latest_offsets.find(partition);
+    const int64_t end = std::max(next_offset, seen == state.latest_offsets.end() ? 0 : seen->second);
+    latest.push_back({std::to_string(partition), end});
+    lags.push_back({std::to_string(partition), end - next_offset});
+    total_lag += end - next_offset;
+  }
+  json payload = summary_of(id, spec, state);
+  payload.set("stream", topic_of_supervisor(spec))
+      .set("partitions", stored.size())
+      .set("latestOffsets", latest)
+      .set("minimumLag", lags)
+      .set("aggregateLag", total_lag)
+      .set("recentErrors",
+           state.error.empty() ? json::array{} : json::array{json::object{{"message", state.error}}});
+  return json_response(
+      json::object{{"id", id}, {"generationTime", iso_time_string(current_millis())}, {"payload", payload}});
+}
+
+http_response show_health(engine& node, const http_request& request) {
+  const auto [id, spec] = named_supervisor{node, request};
+  const bool is_healthy =
+      summary_of(id, spec, read_supervisor_state(node.tables(), id)).at("healthy").boolean();
+  return json_response(json::object{{"healthy", is_healthy}}, is_healthy ? 200 : 503);
+}
+
+template <bool IsSuspended>
+http_response set_suspended(engine& node, const http_request& request) {
+  const auto [id, spec] = named_supervisor{node, request};
+  suspend_supervisor(node.tables(), id, spec, IsSuspended);
+  return changed(node, without_password(spec).set("suspended", IsSuspended));
+}
+
+http_response terminate(engine& node, const http_request& request) {
+  const std::string id = named_supervisor{node, request}.id;
+  terminate_supervisor(node.tables(), id);
+  return changed(node, json::object{{"id", id}});
+}
+
+http_response reset(engine& node, const http_request& request) {
+  const auto [id, spec] = named_supervisor{node, request};
+  reset_offsets(node.tables(), table_of_supervisor(spec));
+  return changed(node, json::object{{"id", id}});
+}
+
+} // namespace
+
+void add_supervisor_routes(router& routes, engine& node) {
+  const std::string path = "/druid/indexer/v1/supervisor";
+  routes.add("GET", path, handler_on(node, list_supervisors));
+  routes.add("POST", path, handler_on(node, save));
+  routes.add("GET", path + "/{id}", handler_on(node, show_spec));
+  routes.add("GET", path + "/{id}/status", handler_on(node, show_status));
+  routes.add("GET", path + "/{id}/health", handler_on(node, show_health));
+  routes.add("POST", path + "/{id}/suspend", handler_on(node, set_suspended<true>));
+  routes.add("POST", path + "/{id}/resume", handler_on(node, set_suspended<false>));
+  routes.add("POST", path + "/{id}/terminate", handler_on(node, terminate));
+  routes.add("POST", path + "/{id}/reset", handler_on(node, reset));
+}
+
+} // namespace volley

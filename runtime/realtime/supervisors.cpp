@@ -1,0 +1,208 @@
+#include "runtime/realtime/supervisors.hpp"
+
+#include "runtime/catalog/documents.hpp"
+#include "runtime/realtime/append_stream.hpp"
+#include "runtime/text/numbers.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace volley {
+namespace {
+
+constexpr std::string_view spec_kind = "supervisor";
+constexpr std::string_view state_kind = "supervisor state";
+constexpr std::string_view password_property = "sasl.password";
+
+/// librdkafka has others that would load code, run commands or read files.
+constexpr std::array<std::string_view, 9> allowed_properties{
+    "bootstrap.servers", "client.id",       "client.rack",       "isolation.level", "sasl.mechanism",
+    "sasl.username",     password_property, "security.protocol", "ssl.ca.pem"};
+
+const json& part_of(const json& spec, std::string_view name) {
+  return spec.at("spec").at(name);
+}
+
+json object_in(const json& parent, std::string_view name) {
+  const json* const found = parent.find(name);
+  return found != nullptr ? *found : json::object{};
+}
+
+void refuse_if(bool is_used, std::string_view feature) {
+  if (is_used)
+    throw query_error{error_category::invalid_input, "A Kafka supervisor cannot use [{}].", feature}.hint(
+        "It stores JSON messages as they are. Reshape them in a query, or with REPLACE.");
+}
+
+void refuse_members(const json& parent, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    const json* const given = parent.find(name);
+    refuse_if(given != nullptr && !(given->is_array() && given->elements().empty()), name);
+  }
+}
+
+std::string in_lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+void check_servers(std::string_view servers, std::span<const std::string> allowed_servers) {
+  for (size_t start = 0; start <= servers.size();) {
+    const size_t end = std::min(servers.find(',', start), servers.size());
+    const std::string_view server = servers.substr(start, end - start);
+    if (std::ranges::count(allowed_servers, server) == 0)
+      throw query_error{error_category::forbidden, "This server may not connect to Kafka at [{}].", server}
+          .hint("Start it with --kafka-server HOST:PORT.");
+    start =
+        end == servers.size() ? end + 1 : std::min(servers.find_first_not_of(' ', end + 1), servers.size());
+  }
+}
+
+std::map<std::string, std::string> read_properties(const json& given,
+                                                   std::span<const std::string> allowed_servers) {
+  check_servers(given.at("bootstrap.servers").text(), allowed_servers);
+  std::map<std::string, std::string> properties;
+  for (const auto& [name, content] : given.members()) {
+    if (std::ranges::count(allowed_properties, name) == 0)
+      throw query_error{error_category::invalid_input, "The consumer property [{}] cannot be set.", name}
+          .hint("docs/streams.md lists those that can.");
+    properties[name] = content.text();
+  }
+  return properties;
+}
+
+std::optional<data_type> type_of_dimension(const json& dimension) {
+  const std::string type = dimension.is_text() ? "string" : dimension.text_or("type", "string");
+  refuse_if(!dimension.is_text() &&
+                in_lower_case(dimension.text_or("multiValueHandling", "sorted_array")) != "sorted_array",
+            "multiValueHandling");
+  for (const auto& [name, kind] : {std::pair{"string", type_kind::text},
+                                   {"long", type_kind::bigint},
+                                   {"float", type_kind::float32},
+                                   {"double", type_kind::float64},
+                                   {"json", type_kind::json}})
+    if (type == name)
+      return kind;
+  refuse_if(type != "auto", "a dimension of type " + type);
+  return std::nullopt;
+}
+
+message_layout read_layout(const json& schema) {
+  const json times = object_in(schema, "timestampSpec");
+  const std::string format = in_lower_case(times.text_or("format", "auto"));
+  refuse_if(format != "auto" && format != "iso" && format != "millis", "the time format " + format);
+  refuse_members(times, {"missingValue"});
+  refuse_members(schema, {"metricsSpec", "parser"});
+  refuse_members(object_in(schema, "transformSpec"), {"transforms", "filter"});
+  const json granularity = object_in(schema, "granularitySpec");
+  refuse_if(granularity.boolean_or("rollup", false), "rollup");
+  if (const json* unit = granularity.find("queryGranularity"))
+    refuse_if(in_lower_case(unit->is_text() ? unit->text() : unit->text_or("type", "")) != "none",
+              "queryGranularity");
+
+  const json dimensions = object_in(schema, "dimensionsSpec");
+  message_layout layout{.time_field = times.text_or("column", "timestamp")};
+  if (const json* listed = dimensions.find("dimensions"))
+    for (const json& dimension : listed->elements())
+      layout.listed_fields[dimension.is_text() ? dimension.text() : dimension.at("name").text()] =
+          type_of_dimension(dimension);
+  layout.takes_other_fields = layout.listed_fields.empty() ||
+                              dimensions.boolean_or("useSchemaDiscovery", false) ||
+                              dimensions.boolean_or("includeAllDimensions", false);
+  layout.excluded_fields = dimensions.texts_of("dimensionExclusions");
+  return layout;
+}
+
+} // namespace
+
+supervisor_spec supervisor_spec::parse(const json& spec, std::span<const std::string> allowed_servers) {
+  refuse_if(spec.at("type").text() != "kafka", "the type " + spec.at("type").text());
+  const json& input = part_of(spec, "ioConfig");
+  refuse_members(input, {"topicPattern", "lateMessageRejectionPeriod", "lateMessageRejectionStartDateTime",
+                         "earlyMessageRejectionPeriod"});
+  const json format = object_in(input, "inputFormat");
+  refuse_if(format.text_or("type", "json") != "json", "the input format " + format.text_or("type", ""));
+  refuse_members(format, {"flattenSpec"});
+
+  supervisor_spec parsed{.id = spec.text_or("id", table_of_supervisor(spec)),
+                         .table = table_of_supervisor(spec),
+                         .topic = topic_of_supervisor(spec),
+                         .consumer_properties =
+                             read_properties(input.at("consumerProperties"), allowed_servers),
+                         .layout = read_layout(part_of(spec, "dataSchema")),
+                         .starts_at_earliest = input.boolean_or("useEarliestOffset", false),
+                         .is_suspended = spec.boolean_or("suspended", false)};
+  check_request({.table = parsed.table});
+  check_request({.table = parsed.id});
+  return parsed;
+}
+
+std::map<std::string, json> read_supervisors(catalog& tables) {
+  std::map<std::string, json> specs;
+  for (const auto& [id, content] : read_documents(tables, spec_kind))
+    specs.emplace(id, json::parse(content));
+  return specs;
+}
+
+std::string save_supervisor(catalog& tables, const json& spec, std::span<const std::string> allowed_servers) {
+  const supervisor_spec parsed = supervisor_spec::parse(spec, allowed_servers);
+  for (const auto& [id, other] : read_supervisors(tables))
+    if (id != parsed.id && table_of_supervisor(other) == parsed.table)
+      throw query_error{error_category::conflict, "Supervisor [{}] already fills table [{}].", id,
+                        parsed.table};
+  suspend_supervisor(tables, parsed.id, spec, parsed.is_suspended);
+  return parsed.id;
+}
+
+void suspend_supervisor(catalog& tables, const std::string& id, json spec, bool is_suspended) {
+  write_document(tables, spec_kind, id, spec.set("suspended", is_suspended).to_string());
+}
+
+void terminate_supervisor(catalog& tables, const std::string& id) {
+  erase_document(tables, spec_kind, id);
+  erase_document(tables, state_kind, id);
+}
+
+void reset_offsets(catalog& tables, const std::string& table_name) {
+  tables.write([&](database& writer) {
+    writer.execute("DELETE FROM stream_offsets WHERE table_name = $1", {table_name});
+  });
+}
+
+supervisor_state read_supervisor_state(catalog& tables, const std::string& id) {
+  const std::map<std::string, std::string> states = read_documents(tables, state_kind);
+  if (!states.contains(id))
+    return {};
+  const json stored = json::parse(states.at(id));
+  supervisor_state state{.has_started = true, .error = stored.at("error").text()};
+  for (const auto& [partition, offset] : stored.at("latestOffsets").members())
+    state.latest_offsets[parse_integer(partition).value()] = offset.integer();
+  return state;
+}
+
+void write_supervisor_state(catalog& tables, const std::string& id, const supervisor_state& state) {
+  json::object offsets;
+  for (const auto& [partition, offset] : state.latest_offsets)
+    offsets.push_back({std::to_string(partition), offset});
+  write_document(tables, state_kind, id,
+                 json{json::object{{"error", state.error}, {"latestOffsets", offsets}}}.to_string());
+}
+
+std::string table_of_supervisor(const json& spec) {
+  return part_of(spec, "dataSchema").at("dataSource").text();
+}
+
+std::string topic_of_supervisor(const json& spec) {
+  return part_of(spec, "ioConfig").at("topic").text();
+}
+
+json without_password(json spec) {
+  json input = part_of(spec, "ioConfig");
+  json properties = input.at("consumerProperties");
+  if (properties.find(password_property) == nullptr)
+    return spec;
+  input.set("consumerProperties", properties.set(password_property, "<hidden>"));
+  return spec.set("spec", json{spec.at("spec")}.set("ioConfig", input));
+}
+
+} // namespace volley

@@ -1,0 +1,129 @@
+#include "tests/integration/support/test_cluster.hpp"
+
+#include <boost/test/unit_test.hpp>
+#include <fmt/core.h>
+#include <librdkafka/rdkafka.h>
+#include <librdkafka/rdkafka_mock.h>
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+namespace volley {
+namespace {
+
+const std::string supervisors = "/druid/indexer/v1/supervisor";
+
+/// librdkafka's mock of a Kafka cluster, on loopback, with the topic `events` in three partitions.
+class mock_kafka {
+public:
+  mock_kafka() {
+    rd_kafka_conf_t* const settings = rd_kafka_conf_new();
+    rd_kafka_conf_set(settings, "test.mock.num.brokers", "1", nullptr, 0);
+    rd_kafka_conf_set_log_cb(settings, nullptr);
+    producer_.reset(rd_kafka_new(RD_KAFKA_PRODUCER, settings, nullptr, 0));
+    rd_kafka_mock_topic_create(cluster(), "events", 3, 1);
+    topic_.reset(rd_kafka_topic_new(producer_.get(), "events", nullptr));
+  }
+
+  std::string address() const { return rd_kafka_mock_cluster_bootstraps(cluster()); }
+
+  void send(std::vector<std::string> messages) {
+    for (std::string& message : messages)
+      BOOST_REQUIRE(rd_kafka_produce(topic_.get(), sent_++ % 3, RD_KAFKA_MSG_F_COPY, message.data(),
+                                     message.size(), nullptr, 0, nullptr) == 0);
+    BOOST_REQUIRE(rd_kafka_flush(producer_.get(), 60'000) == RD_KAFKA_RESP_ERR_NO_ERROR);
+  }
+
+private:
+  rd_kafka_mock_cluster_t* cluster() const { return rd_kafka_handle_mock_cluster(producer_.get()); }
+
+  std::unique_ptr<rd_kafka_t, void (*)(rd_kafka_t*)> producer_{nullptr, rd_kafka_destroy};
+  std::unique_ptr<rd_kafka_topic_t, void (*)(rd_kafka_topic_t*)> topic_{nullptr, rd_kafka_topic_destroy};
+  int32_t sent_ = 0;
+};
+
+struct kafka_fixture {
+  http_response supervise(std::string_view schema = {}, std::string_view properties = {}) const {
+    return server.send(post_of(
+        supervisors,
+        json::parse(fmt::format(
+            R"({{"type": "kafka", "spec": {{"dataSchema": {{"dataSource": "t", "timestampSpec": {{"column": "at"}} {}}},
+            "ioConfig": {{"topic": "events", "useEarliestOffset": true, "inputFormat": {{"type": "json"}},
+                         "consumerProperties": {{"bootstrap.servers": "{}" {}}}}}}}}})",
+            schema, kafka.address(), properties))));
+  }
+
+  void order(const std::string& action) const {
+    BOOST_TEST(server.send({.method = "POST", .target = supervisors + "/t/" + action}).status == 200);
+  }
+
+  void await_rows(std::string_view sql, const std::string& wanted) const {
+    wait_until(fmt::format("[{}] gives {}", sql, wanted),
+               [&] { return server.send(query_request(sql)).body == wanted + "\n"; });
+  }
+
+  mock_kafka kafka;
+  test_server server{{"--kafka-server", kafka.address()}};
+};
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(kafka, kafka_fixture)
+
+BOOST_AUTO_TEST_CASE(messages_become_rows_and_bad_ones_are_kept) {
+  kafka.send({R"({"at":1,"n":"1","other":0})", "{\n \"at\": 2,\n \"n\": 2\n}",
+              "{\"at\":3,\"n\":3}\n{\"at\":4,\"n\":4}", "oops", ""});
+  BOOST_TEST(supervise(R"(, "dimensionsSpec": {"dimensions": [{"name": "n", "type": "long"}]})",
+                       R"(, "sasl.password": "swordfish")")
+                 .status == 200);
+  await_rows("SELECT * FROM t WHERE n = 1", R"([["1970-01-01T00:00:00.001Z",1]])");
+  await_rows("SELECT SUM(n) FROM t", "[[10]]");
+  await_rows("SELECT message FROM t_rejected", R"([["oops"]])");
+  wait_until("it says that it runs", [&] {
+    return contains(server.get(supervisors + "/t/status").to_string(), R"("state":"RUNNING")");
+  });
+  BOOST_TEST(!contains(server.get(supervisors + "?full").to_string(), "swordfish"));
+
+  order("suspend");
+  CHECK_CONTAINS(server.get(supervisors + "?state=true").to_string(), "SUSPENDED");
+  kafka.send({R"({"at":5,"n":5})"});
+  order("resume");
+  await_rows("SELECT SUM(n) FROM t", "[[15]]");
+  order("reset");
+  await_rows("SELECT SUM(n) FROM t", "[[30]]");
+  order("terminate");
+  BOOST_TEST(server.get(supervisors).elements().empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_spec_is_refused_rather_than_obeyed_in_part) {
+  CHECK_CONTAINS(supervise(R"(, "metricsSpec": [{"type": "count", "name": "c"}])").body, "[metricsSpec]");
+  CHECK_CONTAINS(supervise({}, R"(, "debug": "all")").body, "[debug] cannot be set");
+  const mock_kafka unlisted;
+  CHECK_CONTAINS(
+      supervise({}, fmt::format(R"(, "bootstrap.servers": "{}, {}")", kafka.address(), unlisted.address()))
+          .body,
+      "--kafka-server");
+  BOOST_TEST(server.get(supervisors).elements().empty());
+}
+
+BOOST_AUTO_TEST_CASE(each_message_counts_once_though_the_server_is_killed) {
+  BOOST_TEST(supervise().status == 200);
+  int sent = 0;
+  for (int round = 0; round < fault_rounds(); ++round) {
+    std::mt19937 random(round);
+    for (auto bursts = 1 + (random() % 40); bursts > 0; --bursts) {
+      kafka.send({fmt::format(R"({{"at":0,"id":{}}})", sent++)});
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    }
+    server.child().send_signal(SIGKILL);
+    server.child().wait();
+    server.start();
+  }
+  await_rows("SELECT COUNT(DISTINCT id) FROM t", fmt::format("[[{}]]", sent));
+  BOOST_TEST(server.rows("SELECT COUNT(*) FROM t") == fmt::format("[[{}]]", sent));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace volley
