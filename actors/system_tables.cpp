@@ -2,6 +2,7 @@
 
 #include "runtime/catalog/catalog.hpp"
 #include "runtime/json/json.hpp"
+#include "runtime/storage/json_leaves.hpp"
 #include "runtime/time/iso8601.hpp"
 
 namespace volley {
@@ -31,7 +32,7 @@ value::list describe_segment(const std::string& table_name, const segment_record
   const std::string chunk = interval_string(summary.interval);
   json dimensions = json::array{};
   for (const column_summary& stored : summary.columns)
-    if (stored.name != time_column)
+    if (stored.name != time_column && !json_leaves::is_hidden(stored.name))
       dimensions.push_back(stored.name);
   const json shard = json::object{{"type", "numbered"}, {"partitionNum", segment.ordinal}, {"partitions", 0}};
   return {segment.id(table_name),

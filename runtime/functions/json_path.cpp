@@ -76,6 +76,16 @@ json_view json_path::find(json_view document) const {
   return first_json_value(document.text);
 }
 
+std::optional<std::string> json_path::steps_text() const {
+  std::string text;
+  for (const step& next : steps_) {
+    if (next.index < 0)
+      return std::nullopt;
+    text += next.quoted_key.empty() ? fmt::format("[{}]", next.index) : "." + next.quoted_key;
+  }
+  return text;
+}
+
 void json_path::append_key(std::string& path, std::string_view key) {
   if (!key.empty() && key.find_first_of(".'\"[]") == std::string_view::npos)
     path.append(".").append(key);

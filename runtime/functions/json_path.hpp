@@ -17,6 +17,9 @@ public:
   /// Empty if the document has nothing there.
   json_view find(json_view document) const;
 
+  /// One spelling for all the ways to write it, such as `."key"[0]`. Nothing if a step counts from the end.
+  std::optional<std::string> steps_text() const;
+
   /// Adds the step to a member, in a spelling that reads back.
   static void append_key(std::string& path, std::string_view key);
 

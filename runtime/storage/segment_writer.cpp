@@ -1,9 +1,11 @@
 #include "runtime/storage/segment_writer.hpp"
 
+#include "runtime/base/error.hpp"
 #include "runtime/columns/key_encoding.hpp"
 #include "runtime/hashing/hash.hpp"
 #include "runtime/sorting/text_ranks.hpp"
 #include "runtime/storage/distinct_sketch.hpp"
+#include "runtime/storage/json_leaves.hpp"
 #include "runtime/storage/segment.hpp"
 
 #include <bit>
@@ -183,10 +185,9 @@ segment_summary write_segment(const std::string& storage_folder, std::string rel
                               std::span<const std::string> unsorted_columns) {
   segment_summary summary{.file = std::move(relative_path), .interval = interval, .rows = rows.rows};
   std::vector<stored_column> columns;
-  for (size_t position = 0; position < fields.size(); ++position) {
-    stored_column stored{.name = fields[position].name, .type = fields[position].type};
-    const column values =
-        prepare(rows.columns[position], stored.type, std::ranges::count(unsorted_columns, stored.name) == 0);
+  const auto store = [&](const field& declared, const column& given) {
+    stored_column stored{.name = declared.name, .type = declared.type};
+    const column values = prepare(given, stored.type, std::ranges::count(unsorted_columns, stored.name) == 0);
     if (stored.name == time_column)
       stored.type = type_kind::timestamp;
     const layout shape = values.physical_layout();
@@ -195,6 +196,16 @@ segment_summary write_segment(const std::string& storage_folder, std::string rel
       stored.block_bounds = find_block_bounds(values.integers());
     summary.columns.push_back(describe(stored, values));
     columns.push_back(std::move(stored));
+  };
+  for (size_t position = 0; position < fields.size(); ++position) {
+    const field& declared = fields[position];
+    if (json_leaves::is_hidden(declared.name))
+      throw query_error{error_category::invalid_input, "The name of column [{}] ends in U+FDD0.",
+                        declared.name}
+          .hint("That character is reserved: rename the column.");
+    store(declared, rows.columns[position]);
+    if (declared.type.kind() == type_kind::json)
+      json_leaves::split(declared.name, rows.columns[position], store, summary);
   }
   summary.file_bytes = write_segment_file(storage_folder + "/" + summary.file, rows.rows, columns);
   return summary;

@@ -3,7 +3,8 @@
 #include "runtime/columns/serialization.hpp"
 #include "runtime/frames/message.hpp"
 #include "runtime/memory/buffer.hpp"
-#include "runtime/storage/distinct_sketch.hpp"
+#include "runtime/storage/column_totals.hpp"
+#include "runtime/storage/json_leaves.hpp"
 #include "schema/segment.capnp.h"
 
 #include <algorithm>
@@ -17,69 +18,6 @@ const Column* find_named(const std::vector<Column>& columns, std::string_view na
   const auto found = std::ranges::find(columns, name, &Column::name);
   return found == columns.end() ? nullptr : &*found;
 }
-
-/// The type that loses nothing of either.
-data_type least_restrictive(const data_type& left, const data_type& right) {
-  if (left == right)
-    return left;
-  if (left.is_numeric() && right.is_numeric())
-    return type_kind::float64;
-  if (left.kind() == type_kind::json || right.kind() == type_kind::json)
-    return type_kind::json;
-  if (left.kind() == type_kind::list || right.kind() == type_kind::list) {
-    const auto element_of = [](const data_type& type) {
-      return type.physical_layout() == layout::lists ? type.element() : type;
-    };
-    return data_type::list_of(least_restrictive(element_of(left), element_of(right)));
-  }
-  return left.is_multi_value() || right.is_multi_value() ? data_type::multi_value() : type_kind::text;
-}
-
-/// Sums up one column over the segments that have it.
-class column_totals {
-public:
-  void add(const column_summary& part, uint64_t segment_rows) {
-    if (rows_ == 0)
-      total_ = {.name = part.name, .type = part.type, .rankable = true};
-    rows_ += segment_rows;
-    total_.rankable = total_.rankable && part.type.kind() == type_kind::text;
-    has_bounds_ = has_bounds_ && part.type.kind() == total_.type.kind() &&
-                  (part.null_rows == segment_rows || (!part.min.is_null() && !part.max.is_null()));
-    total_.type = least_restrictive(total_.type, part.type);
-    total_.null_rows += part.null_rows;
-    total_.values += part.values;
-    total_.dictionary_entries += part.dictionary_entries;
-    total_.plain_bytes += part.plain_bytes;
-    most_entries_ = std::max(most_entries_, part.dictionary_entries);
-    distinct_sketch::merge(sketch_, part.distinct_sketch);
-    if (has_bounds_ && !part.min.is_null())
-      widen_bounds(part);
-  }
-
-  table_column finish(uint64_t table_rows) {
-    total_.null_rows += table_rows - rows_;
-    total_.distinct_values =
-        std::min(std::max(distinct_sketch::estimate(sketch_), static_cast<double>(most_entries_)),
-                 static_cast<double>(total_.values));
-    if (!has_bounds_)
-      total_.min = total_.max = {};
-    return std::move(total_);
-  }
-
-private:
-  void widen_bounds(const column_summary& part) {
-    if (total_.min.is_null() || compare(part.min, total_.min) < 0)
-      total_.min = part.min;
-    if (compare(part.max, total_.max) > 0)
-      total_.max = part.max;
-  }
-
-  table_column total_;
-  uint64_t rows_ = 0;
-  uint64_t most_entries_ = 0;
-  bool has_bounds_ = true;
-  std::string sketch_;
-};
 
 } // namespace
 
@@ -144,6 +82,8 @@ table describe_table(std::string name, std::vector<table_segment> segments) {
   for (const table_segment& part : described.segments) {
     described.rows += part.summary->rows;
     for (const column_summary& stored : part.summary->columns) {
+      if (json_leaves::is_hidden(stored.name))
+        continue;
       const auto [entry, is_new] = positions.try_emplace(stored.name, totals.size());
       if (is_new)
         totals.emplace_back();

@@ -11,15 +11,24 @@ struct rule {
 };
 
 constexpr std::array rules{
-    rule{inline_shared},        rule{prune_columns},
-    rule{simplify_expressions}, rule{push_filters},
-    rule{prune_segments},       rule{find_anti_joins},
-    rule{push_limits},          rule{order_joins},
-    rule{reduce_build_sides},   rule{group_whole_partitions},
-    rule{split_averages, true}, rule{group_distinct_values, true},
-    rule{split_averages, true},                    // Again, for what was AVG(DISTINCT).
-    rule{simplify_aggregates},  rule{push_limits}, // Again, so that only the top rows' averages are divided.
-    rule{prune_columns},        rule{rank_texts},
+    rule{inline_shared},
+    rule{prune_columns},
+    rule{simplify_expressions},
+    rule{push_filters},
+    rule{read_json_leaves},
+    rule{prune_segments},
+    rule{find_anti_joins},
+    rule{push_limits},
+    rule{order_joins},
+    rule{reduce_build_sides},
+    rule{group_whole_partitions},
+    rule{split_averages, true},
+    rule{group_distinct_values, true},
+    rule{split_averages, true}, // Again, for what was AVG(DISTINCT).
+    rule{simplify_aggregates},
+    rule{push_limits}, // Again, so that only the top rows' averages are divided.
+    rule{prune_columns},
+    rule{rank_texts},
 };
 
 } // namespace

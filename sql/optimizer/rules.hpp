@@ -17,6 +17,8 @@ plan inline_shared(const plan& root, planning_context& context);
 plan simplify_expressions(const plan& root, planning_context& context);
 /// Moves conditions towards the scans, adds those that they imply, and narrows the kinds of joins by them.
 plan push_filters(const plan& root, planning_context& context);
+/// JSON_VALUE of a stored path => the hidden columns that hold its scalars.
+plan read_json_leaves(const plan& root, planning_context& context);
 /// Drops the segments whose least and greatest values rule them out, and the conditions that all rows pass.
 plan prune_segments(const plan& root, planning_context& context);
 
