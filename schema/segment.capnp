@@ -26,10 +26,37 @@ struct SegmentSummary {
   columns @4 :List(ColumnSummary);
 }
 
+struct StoredNumbers {
+  # Each value is stored as its distance from `min`, in the fewest bits that reach `max`, from the lowest bit
+  # of `data` on. If 56 are too few, it is stored whole in 64.
+  min @0 :Int64;
+  max @1 :Int64;
+  data @2 :Data;
+}
+
+struct FrontCodedTexts {
+  # See `front_coded_texts.cpp`.
+  count @0 :UInt32;
+  longestBytes @1 :UInt32;
+  decodedBytes @2 :UInt32;
+  groupStarts @3 :Data;  # 32 bits each.
+  bytes @4 :Data;
+}
+
+struct StoredValues {
+  shape @0 :UInt8;  # A `layout`.
+  rows @1 :UInt32;
+  nulls @2 :StoredNumbers;
+  numbers @3 :StoredNumbers;  # Integers, reals, the codes of text, or the offsets of lists.
+  divisor @4 :Float64;        # Each real is its number divided by this. If 0, the number holds its bits.
+  dictionary @5 :FrontCodedTexts;
+  children @6 :List(StoredValues);  # A list's elements, or a struct's fields.
+}
+
 struct SegmentColumn {
   name @0 :Text;
   type @1 :C.Type;
-  data @2 :C.Column;
+  data @2 :StoredValues;
   blockBounds @3 :Data;  # Of integers: each block's least and greatest value, 64 bits each.
   checksum @4 :UInt64;   # XXH3 over `data` and `blockBounds`.
 }

@@ -22,7 +22,6 @@ public:
       break;
     case layout::reals:
       write(packed.numbers, output.initReals().initScaled());
-      output.getReals().setDivisor(packed.divisor);
       break;
     case layout::texts:
       write_texts(packed, output);
@@ -114,7 +113,6 @@ packed_column read_column(schema::Column::Reader input, const std::shared_ptr<co
   case schema::Column::REALS:
     packed.shape = layout::reals;
     packed.numbers = read_integers(input.getReals().getScaled(), packed.rows, message);
-    packed.divisor = input.getReals().getDivisor();
     break;
   case schema::Column::TEXTS:
     packed.shape = layout::texts;

@@ -1,8 +1,6 @@
 #include "runtime/frames/packed_column.hpp"
 
-#include "runtime/base/error.hpp"
 #include "runtime/kernels/integers.hpp"
-#include "runtime/kernels/selection.hpp"
 
 #include <array>
 
@@ -82,10 +80,9 @@ null_flags gather_nulls(const null_flags& nulls, row_span rows) {
   return picked.share().as<uint8_t>();
 }
 
-void pack_texts(const column& source, dictionary_use dictionaries, packed_column& packed) {
+void pack_texts(const column& source, packed_column& packed) {
   constexpr size_t least_rows_per_entry = 4;
-  if (source.is_coded() && (dictionaries == dictionary_use::always ||
-                            source.dictionary()->size() * least_rows_per_entry <= source.size())) {
+  if (source.is_coded() && source.dictionary()->size() * least_rows_per_entry <= source.size()) {
     packed.numbers = pack_codes(source.codes());
     packed.dictionary = std::make_shared<const column>(pack(*source.dictionary()).unpack());
     return;
@@ -99,13 +96,11 @@ void pack_texts(const column& source, dictionary_use dictionaries, packed_column
 column numbers_as_column(const packed_column& packed, buffer<int64_t> numbers, null_flags nulls) {
   if (packed.shape == layout::integers)
     return column::of_integers(numbers.share(), std::move(nulls));
-  if (packed.divisor != 0)
-    kernels::divide_into_reals({numbers.data(), numbers.size()}, packed.divisor);
   return column::of_reals(numbers.share().as<double>(), std::move(nulls));
 }
 
 column unpack_numbers(const packed_column& packed, size_t first, size_t count, null_flags nulls) {
-  if (packed.numbers.width() == sizeof(int64_t) && packed.divisor == 0) {
+  if (packed.numbers.width() == sizeof(int64_t)) {
     const auto whole = packed.numbers.data.as<int64_t>().slice(first, count);
     return packed.shape == layout::integers ? column::of_integers(whole, std::move(nulls))
                                             : column::of_reals(whole.as<double>(), std::move(nulls));
@@ -126,7 +121,6 @@ packed_column concatenate_numbers(std::span<const packed_column> parts) {
   packed_column whole{.shape = parts.front().shape, .numbers = {INT64_MAX, INT64_MIN}};
   bool has_nulls = false;
   for (const packed_column& part : parts) {
-    VOLLEY_ASSERT(part.divisor == 0);
     whole.rows += part.rows;
     whole.numbers.min = std::min(whole.numbers.min, part.numbers.min);
     whole.numbers.max = std::max(whole.numbers.max, part.numbers.max);
@@ -181,17 +175,6 @@ void packed_integers::gather(row_span rows, int64_t* output) const {
   gather_numbers(*this, rows, output);
 }
 
-void packed_integers::translate(size_t first, const uint32_t* table, std::span<int64_t> output) const {
-  if (width() == 0)
-    std::ranges::fill(output, table[min]);
-  visit_stored(*this, [&](const auto* stored) {
-    const uint32_t* const shifted = table + min;
-#pragma GCC unroll 8
-    for (size_t index = 0; index < output.size(); ++index)
-      output[index] = shifted[stored[first + index]];
-  });
-}
-
 column packed_column::unpack(size_t first, size_t count) const {
   null_flags flags = nulls.empty() ? null_flags{} : nulls.slice(first, count);
   if (holds_numbers())
@@ -209,20 +192,10 @@ column packed_column::unpack(size_t first, size_t count) const {
 }
 
 void packed_column::unpack_into(size_t first, size_t count, column_builder& output) const {
-  if (holds_numbers() && nulls.empty() && divisor == 0)
+  if (holds_numbers() && nulls.empty())
     numbers.unpack(first, {output.add_numbers(count), count});
   else
     output.add_all(unpack(first, count));
-}
-
-column packed_column::unpack_marked(size_t first, std::span<const uint64_t> bitmap, size_t count) const {
-  constexpr size_t overrun = 8;
-  buffer<int64_t> values{count + overrun};
-  kernels::widen_marked(numbers.data.data() + (first * numbers.width()), numbers.width(), numbers.base(),
-                        bitmap, values.data());
-  values.resize(count);
-  return shape == layout::texts ? column::of_integers(values.share())
-                                : numbers_as_column(*this, std::move(values), {});
 }
 
 column packed_column::gather(row_span picked) const {
@@ -279,19 +252,19 @@ void packed_column::prefetch(size_t first, size_t count) const {
     __builtin_prefetch(start + offset, 0, 2);
 }
 
-packed_column pack(const column& source, dictionary_use dictionaries) {
+packed_column pack(const column& source) {
   packed_column packed{.shape = source.physical_layout(), .rows = source.size()};
   packed.nulls = pack_nulls(source.nulls());
   if (packed.holds_numbers()) {
     packed.numbers = pack_integers(source.shared_bytes().as<int64_t>());
   } else if (packed.shape == layout::texts) {
-    pack_texts(source, dictionaries, packed);
+    pack_texts(source, packed);
   } else if (packed.shape == layout::lists) {
     packed.offsets = offsets_from_zero(source.offsets());
-    packed.children.push_back(pack(used_elements(source), dictionaries));
+    packed.children.push_back(pack(used_elements(source)));
   } else {
     for (const column& member : source.fields())
-      packed.children.push_back(pack(member, dictionaries));
+      packed.children.push_back(pack(member));
   }
   return packed;
 }

@@ -18,18 +18,15 @@ struct packed_integers {
   int64_t at(size_t index) const;
   void unpack(size_t first, std::span<int64_t> output) const;
   void gather(row_span rows, int64_t* output) const;
-  /// Like `unpack`, but gives `table[number]` for each number.
-  void translate(size_t first, const uint32_t* table, std::span<int64_t> output) const;
 };
 
-/// A column as frames, segments and join tables hold it. Each buffer is aligned to 8 and zeroed up to the
+/// A column as frames and join tables hold it. Each buffer is aligned to 8 and zeroed up to the
 /// next multiple of 8, so that a message can refer to it without a copy.
 struct packed_column {
   layout shape = layout::integers;
   size_t rows = 0;
   null_flags nulls;
-  packed_integers numbers; ///< Integers, reals, or the codes of text.
-  double divisor = 0;      ///< If not 0, each real is its number divided by this. Otherwise its bits.
+  packed_integers numbers; ///< Integers, the bits of reals, or the codes of text.
   shared_array<uint32_t> offsets;
   shared_array<char> bytes;
   std::shared_ptr<const column> dictionary;
@@ -40,9 +37,6 @@ struct packed_column {
   column unpack(size_t first, size_t count) const;
   column unpack() const { return unpack(0, rows); }
   void unpack_into(size_t first, size_t count, column_builder& output) const;
-  /// The `count` rows from `first` on whose bit is set, of numbers that have a width and no NULLs. Coded text
-  /// gives its codes as integers.
-  column unpack_marked(size_t first, std::span<const uint64_t> bitmap, size_t count) const;
   column gather(row_span picked) const;
   column gather_or_null(row_span picked) const;
   value value_at(size_t row) const;
@@ -51,10 +45,8 @@ struct packed_column {
   void prefetch(size_t first, size_t count) const;
 };
 
-/// When coded text stays coded.
-enum class dictionary_use : uint8_t { if_small, always };
-
-packed_column pack(const column& source, dictionary_use dictionaries = dictionary_use::if_small);
+/// Coded text stays coded if its dictionary is small.
+packed_column pack(const column& source);
 std::vector<packed_column> pack(const batch& source);
 
 /// `pack(source.gather(picked))`, without widening numbers on the way.

@@ -32,11 +32,7 @@ void mark_numbers(const Number* numbers, size_t count, Number least, Number dist
 
 void mark_in_range(const char* numbers, size_t width, size_t count, uint64_t least, uint64_t distance,
                    uint64_t* bitmap) {
-  if (width == 1)
-    mark_numbers<uint8_t>(reinterpret_cast<const uint8_t*>(numbers), count, least, distance, bitmap);
-  else if (width == 2)
-    mark_numbers<uint16_t>(reinterpret_cast<const uint16_t*>(numbers), count, least, distance, bitmap);
-  else if (width == 4)
+  if (width == 4)
     mark_numbers<uint32_t>(reinterpret_cast<const uint32_t*>(numbers), count, least, distance, bitmap);
   else
     mark_numbers<uint64_t>(reinterpret_cast<const uint64_t*>(numbers), count, least, distance, bitmap);
@@ -68,41 +64,22 @@ size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t*
   return count;
 }
 
-template <class Number>
-void widen_marked_numbers(const Number* numbers, uint64_t base, std::span<const uint64_t> bitmap,
-                          uint64_t* HWY_RESTRICT output) {
-  for (size_t number = 0; number < bitmap.size(); ++number, numbers += bitmap_word_bits) {
-    uint64_t word = bitmap[number];
+size_t keep_marked(std::span<const int64_t> values, const uint64_t* bitmap, int64_t* HWY_RESTRICT output) {
+  size_t count = 0;
+  size_t index = 0;
 #if HWY_TARGET <= HWY_AVX3
-    // The last word may stand for fewer numbers than it has bits, and nothing past them may be read.
-    if (number + 1 < bitmap.size()) {
-      const hn::ScalableTag<uint64_t> lanes;
-      HWY_ALIGN uint64_t wide[bitmap_word_bits];
-      for (size_t index = 0; index < bitmap_word_bits; ++index)
-        wide[index] = numbers[index] + base;
-      for (size_t bit = 0; bit < bitmap_word_bits; bit += 8, word >>= 8U) {
-        const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(&word));
-        hn::StoreU(hn::Compress(hn::Load(lanes, wide + bit), chosen), lanes, output);
-        output += hn::CountTrue(lanes, chosen);
-      }
-    }
-#endif
-    for (; word != 0; word &= word - 1)
-      *output++ = numbers[__builtin_ctzll(word)] + base;
+  const hn::ScalableTag<int64_t> lanes;
+  for (; index + 8 <= values.size(); index += 8) {
+    const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(bitmap) + (index / 8));
+    hn::StoreU(hn::Compress(hn::LoadU(lanes, values.data() + index), chosen), lanes, output + count);
+    count += hn::CountTrue(lanes, chosen);
   }
-}
-
-void widen_marked(const char* numbers, size_t width, int64_t base, std::span<const uint64_t> bitmap,
-                  int64_t* output) {
-  auto* const wide = reinterpret_cast<uint64_t*>(output);
-  if (width == 1)
-    widen_marked_numbers(reinterpret_cast<const uint8_t*>(numbers), base, bitmap, wide);
-  else if (width == 2)
-    widen_marked_numbers(reinterpret_cast<const uint16_t*>(numbers), base, bitmap, wide);
-  else if (width == 4)
-    widen_marked_numbers(reinterpret_cast<const uint32_t*>(numbers), base, bitmap, wide);
-  else
-    widen_marked_numbers(reinterpret_cast<const uint64_t*>(numbers), base, bitmap, wide);
+#endif
+  for (; index < values.size(); ++index) {
+    output[count] = values[index];
+    count += (bitmap[index / bitmap_word_bits] >> (index % bitmap_word_bits)) & 1U;
+  }
+  return count;
 }
 
 size_t list_nonzero(std::span<const uint32_t> values, uint32_t* HWY_RESTRICT positions) {
@@ -152,7 +129,7 @@ namespace volley::kernels {
 HWY_EXPORT(mark_in_range);
 HWY_EXPORT(count_set_bits);
 HWY_EXPORT(list_set_bits);
-HWY_EXPORT(widen_marked);
+HWY_EXPORT(keep_marked);
 HWY_EXPORT(list_nonzero);
 HWY_EXPORT(list_keys_in_bitmap);
 
@@ -169,9 +146,8 @@ size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t*
   return HWY_DYNAMIC_DISPATCH(list_set_bits)(bitmap, first, positions);
 }
 
-void widen_marked(const char* numbers, size_t width, int64_t base, std::span<const uint64_t> bitmap,
-                  int64_t* output) {
-  HWY_DYNAMIC_DISPATCH(widen_marked)(numbers, width, base, bitmap, output);
+size_t keep_marked(std::span<const int64_t> values, const uint64_t* bitmap, int64_t* output) {
+  return HWY_DYNAMIC_DISPATCH(keep_marked)(values, bitmap, output);
 }
 
 size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,

@@ -19,8 +19,7 @@ buffer<uint32_t> nonzero_positions(std::span<const uint32_t> values);
 namespace kernels {
 
 /// Sets bit `i` where the `i`th of `count` unsigned numbers of `width` bytes, less `least`, is at most
-/// `distance`, and leaves the other bits alone. The difference wraps at that width, which must be 1, 2, 4
-/// or 8.
+/// `distance`, and leaves the other bits alone. The difference wraps at that width, which must be 4 or 8.
 void mark_in_range(const char* numbers, size_t width, size_t count, uint64_t least, uint64_t distance,
                    uint64_t* bitmap);
 
@@ -30,10 +29,8 @@ size_t count_set_bits(std::span<const uint64_t> bitmap);
 /// up to 64 more.
 size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* positions);
 
-/// Writes `base` plus each of the numbers whose bit is set, which are as for `mark_in_range`. It may write up
-/// to 8 more.
-void widen_marked(const char* numbers, size_t width, int64_t base, std::span<const uint64_t> bitmap,
-                  int64_t* output);
+/// Copies the values whose bit is set, and returns how many there are. It may write up to 8 more.
+size_t keep_marked(std::span<const int64_t> values, const uint64_t* bitmap, int64_t* output);
 
 /// Maps keys to the bits of a bitmap: as they are, or hashed by the multiplier and the shift.
 struct bit_positions {

@@ -5,6 +5,8 @@ namespace volley {
 segment_column::segment_column(const stored_column* stored, data_type type, const ranking* ranks,
                                size_t rank_source)
     : stored_{stored}, type_{std::move(type)}, ranks_{ranks}, rank_source_{rank_source} {
+  if (stored != nullptr && ranks != nullptr)
+    numbering_ = ranks->ranks_of_codes(rank_source);
   if (stored == nullptr || ranks != nullptr || stored->type == type_)
     return;
   // Where the table has lists and the segment single values, `convert` wraps them after the cast.
@@ -19,30 +21,30 @@ segment_column::segment_column(const stored_column* stored, data_type type, cons
 column segment_column::read(block_selection& selection) {
   if (selection.is_whole())
     return read(selection.first(), selection.size());
-  const packed_column* const data = stored_ == nullptr ? nullptr : &stored_->data;
   const bool is_dense = !selection.bitmap().empty() && selection.size() * 4 >= selection.block_rows();
-  if (!is_dense || data == nullptr || data->numbers.width() == 0 || !data->nulls.empty() ||
-      (!data->holds_numbers() && ranks_ == nullptr))
+  if (!is_dense || stored_ == nullptr || stored_->data.has_nulls() ||
+      (!stored_->data.holds_numbers() && stored_->data.shape != layout::texts))
     return read(selection.rows());
-  const column numbers = data->unpack_marked(selection.first(), selection.bitmap(), selection.size());
-  return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, numbers) : numbers);
+  prefetch_after(selection.first(), selection.block_rows());
+  return convert(stored_->data.read_marked(selection.first(), selection.block_rows(), selection.bitmap(),
+                                           selection.size(), numbering_));
 }
 
 column segment_column::read(size_t first, size_t count) {
   if (stored_ == nullptr)
     return nulls(count);
-  // The hardware stops looking ahead at each page, and a narrow column's block is only a page or two.
-  if (stored_->data.numbers.width() < sizeof(int64_t) && first + (2 * count) <= stored_->data.rows)
-    stored_->data.prefetch(first + count, count);
-  return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, stored_->data, first, count)
-                                   : stored_->data.unpack(first, count));
+  prefetch_after(first, count);
+  return convert(stored_->data.read(first, count, numbering_));
 }
 
 column segment_column::read(row_span rows) {
-  if (stored_ == nullptr)
-    return nulls(rows.size());
-  const column values = stored_->data.gather(rows);
-  return convert(ranks_ != nullptr ? ranks_->ranks_of(rank_source_, values) : values);
+  return stored_ == nullptr ? nulls(rows.size()) : convert(stored_->data.gather(rows, numbering_));
+}
+
+/// The hardware stops looking ahead at each page, and a narrow column's block is only a page or two.
+void segment_column::prefetch_after(size_t first, size_t count) const {
+  if (stored_->data.numbers.bits() <= 32)
+    stored_->data.numbers.prefetch(first + count, count);
 }
 
 column segment_column::nulls(size_t count) const {
@@ -60,10 +62,10 @@ column segment_column::convert(column values) {
   return values;
 }
 
-const packed_column* segment_column::ordered_numbers() const {
+const stored_values* segment_column::ordered_numbers() const {
   if (stored_ == nullptr || cast_)
     return nullptr;
-  const packed_column& data = stored_->type.is_multi_value() ? stored_->data.children.front() : stored_->data;
+  const stored_values& data = stored_->type.is_multi_value() ? stored_->data.children.front() : stored_->data;
   // The bits of reals are ordered as the reals are, as long as none has its sign set.
   const bool is_ordered = data.shape == layout::integers ||
                           (data.shape == layout::reals && (data.divisor != 0 || data.numbers.min >= 0)) ||
@@ -72,13 +74,14 @@ const packed_column* segment_column::ordered_numbers() const {
 }
 
 value segment_column::value_of(int64_t number) const {
-  const packed_column& data = *ordered_numbers();
+  const stored_values& data = *ordered_numbers();
   if (data.shape == layout::integers)
     return number;
   if (data.shape == layout::reals)
     return data.divisor != 0 ? static_cast<double>(number) / data.divisor
                              : __builtin_bit_cast(double, number);
-  return ranks_ != nullptr ? value{ranks_->rank_of(rank_source_, number)} : data.dictionary->value_at(number);
+  return ranks_ != nullptr ? value{ranks_->rank_of(rank_source_, number)}
+                           : value{data.dictionary->entries().text_at(number)};
 }
 
 bool segment_column::has_bounds() const {
@@ -88,9 +91,9 @@ bool segment_column::has_bounds() const {
 value_bounds segment_column::bounds(std::optional<size_t> block) const {
   if (!has_bounds())
     return {};
-  const packed_integers& numbers = stored_->data.numbers;
+  const stored_numbers& numbers = stored_->data.numbers;
   const auto [min, max] = block ? stored_->block_bounds[*block] : kernels::extremes{numbers.min, numbers.max};
-  return {.range = integer_range{min, max}, .nullable = !stored_->data.nulls.empty()};
+  return {.range = integer_range{min, max}, .nullable = stored_->data.has_nulls()};
 }
 
 bool segment_column::is_clustered() const {

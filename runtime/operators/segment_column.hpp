@@ -19,7 +19,7 @@ public:
   const stored_column* stored() const { return stored_; }
   /// The stored numbers or codes of the column, or of a multi-value column's elements, if they are ordered as
   /// their values are. Otherwise null.
-  const packed_column* ordered_numbers() const;
+  const stored_values* ordered_numbers() const;
   /// What reading one of those gives.
   value value_of(int64_t number) const;
 
@@ -30,6 +30,7 @@ public:
 
 private:
   column read(size_t first, size_t count);
+  void prefetch_after(size_t first, size_t count) const;
   column nulls(size_t count) const;
   column convert(column values);
   bool has_bounds() const;
@@ -38,6 +39,7 @@ private:
   data_type type_;
   const ranking* ranks_;
   size_t rank_source_;
+  code_numbering numbering_;
   std::optional<evaluator> cast_;
 };
 

@@ -116,7 +116,7 @@ bool stored_filter::add_comparison(std::string_view comparison, const expression
 }
 
 verdict stored_filter::judge(int64_t min, int64_t max) const {
-  const bool has_nulls = !numbers_->nulls.empty();
+  const bool has_nulls = numbers_->has_nulls();
   const auto overlaps = [=](integer_range range) { return range.min <= max && min <= range.max; };
   const auto covers = [=](integer_range range) { return range.min <= min && max <= range.max; };
   if (std::ranges::none_of(ranges_, overlaps) && !(passes_nulls_ && has_nulls))
@@ -142,27 +142,22 @@ void stored_filter::apply(block_selection& selection) const {
 }
 
 void stored_filter::mark_values(size_t first, size_t count, uint64_t* bitmap) const {
-  const packed_integers& numbers = numbers_->numbers;
-  const size_t words = bitmap_words_for(count);
-  for (const integer_range range : ranges_) {
-    if (range.min == numbers.min && range.max == numbers.max)
-      std::fill_n(bitmap, words, UINT64_MAX);
-    else
-      kernels::mark_in_range(numbers.data.data() + (first * numbers.width()), numbers.width(), count,
-                             static_cast<uint64_t>(range.min) - numbers.base(),
-                             static_cast<uint64_t>(range.max) - range.min, bitmap);
-  }
-  if (numbers_->nulls.empty())
+  const stored_numbers& numbers = numbers_->numbers;
+  numbers.prefetch(first + count, count);
+  for (const integer_range range : ranges_)
+    numbers.mark_in_range(first, count, range.min, range.max, bitmap);
+  if (!numbers_->has_nulls())
     return;
+  const size_t words = bitmap_words_for(count);
   buffer<uint64_t> nulls{words, 0};
-  kernels::mark_in_range(reinterpret_cast<const char*>(numbers_->nulls.data()) + first, 1, count, 1, 0,
-                         nulls.data());
+  numbers_->nulls.mark_in_range(first, count, 1, 1, nulls.data());
   for (size_t word = 0; word < words; ++word)
     bitmap[word] = passes_nulls_ ? bitmap[word] | nulls[word] : bitmap[word] & ~nulls[word];
 }
 
 void stored_filter::mark_lists(size_t first, size_t count, uint64_t* bitmap) const {
-  const std::span<const uint32_t> offsets = stored_->data.offsets.span().subspan(first, count + 1);
+  const buffer<uint32_t> bounds = stored_->data.offsets(first, count);
+  const std::span<const uint32_t> offsets = bounds.span();
   const size_t element_count = offsets.back() - offsets.front();
   buffer<uint64_t> elements{bitmap_words_for(element_count) + 1, 0};
   mark_values(offsets.front(), element_count, elements.data());

@@ -8,7 +8,7 @@ enum class verdict : uint8_t { no_row, every_row, unknown };
 
 /// A filter on one column of one segment, as ranges of the numbers that the segment stores. Integers, scaled
 /// reals and the codes of a sorted dictionary all keep the order of their values, so rows are tested in
-/// place, up to 64 at a time, without being decoded.
+/// vectors, without being turned into values.
 class stored_filter {
 public:
   /// Nothing, unless the condition is an OR of comparisons with literals, IN lists and NULL tests of that
@@ -30,7 +30,7 @@ private:
   void mark_lists(size_t first, size_t count, uint64_t* bitmap) const;
 
   const stored_column* stored_;
-  const packed_column* numbers_; ///< The column, or the elements of its lists.
+  const stored_values* numbers_; ///< The column, or the elements of its lists.
   std::vector<integer_range> ranges_;
   bool passes_nulls_ = false;
 };

@@ -20,8 +20,8 @@ struct shared_merge {
 
 std::vector<order_range> cut_into_segments(const sorted_runs& runs, size_t rows_per_segment,
                                            size_t partitions) {
-  // A segment is built in memory, in a few copies, and its text must stay within 32-bit offsets.
-  constexpr size_t most_segment_bytes = size_t{2} << 30U;
+  // A segment is built in memory, in a few copies, and no buffer of a message may pass 512 MiB.
+  constexpr size_t most_segment_bytes = size_t{448} << 20U;
   constexpr size_t least_shared_rows = 500'000;
   const size_t segment_bytes = std::min(memory::limit_bytes() / 8 / partitions, most_segment_bytes);
   const size_t even_share = runs.whole().rows() / partitions;

@@ -14,38 +14,23 @@ constexpr size_t piece_entries = 8192;
 constexpr size_t samples_per_piece = 8;
 constexpr size_t most_materialized_ranks = 4096;
 
-uint32_t first_code_from(const column& dictionary, uint32_t first, std::string_view text) {
-  auto end = static_cast<uint32_t>(dictionary.size());
-  while (first < end) {
-    const uint32_t middle = std::midpoint(first, end);
-    if (dictionary.flat_text(middle) < text)
-      first = middle + 1;
-    else
-      end = middle;
-  }
-  return first;
-}
-
 } // namespace
 
 ranking::ranking(size_t source_count, dictionary_opener open) : dictionaries_{source_count} {
-  tasks_.add_phase(source_count, [this, open = std::move(open)](size_t source) {
-    const auto opened = open(source);
-    dictionaries_[source] =
-        opened ? opened : std::make_shared<const column>(make_column(type_kind::text, {}));
-  });
+  tasks_.add_phase(source_count,
+                   [this, open = std::move(open)](size_t source) { dictionaries_[source] = open(source); });
   tasks_.add_phase(1, [this](size_t) { split_into_pieces(); });
 }
 
 void ranking::split_into_pieces() {
   constexpr size_t stride = piece_entries / samples_per_piece;
-  std::vector<std::string_view> samples;
+  std::vector<std::string> samples;
   size_t entries = 0;
   for (const auto& dictionary : dictionaries_) {
     first_entries_.push_back(entries);
-    for (size_t code = stride - 1 - (entries % stride); code < dictionary->size(); code += stride)
-      samples.push_back(dictionary->flat_text(code));
-    entries += dictionary->size();
+    for (size_t code = stride - 1 - (entries % stride); code < dictionary.count; code += stride)
+      samples.push_back(dictionary.text_at(code));
+    entries += dictionary.count;
   }
   VOLLEY_ASSERT(entries < UINT32_MAX);
   rank_of_entry_.resize(entries);
@@ -56,11 +41,11 @@ void ranking::split_into_pieces() {
   pieces_.resize(count + 1);
   pieces_.front().first_codes.resize(dictionaries_.size());
   for (const auto& dictionary : dictionaries_)
-    pieces_.back().first_codes.push_back(dictionary->size());
+    pieces_.back().first_codes.push_back(dictionary.count);
   tasks_.add_phase(count - 1, [this, samples = std::move(samples)](size_t number) {
     const std::string_view splitter = samples[((number + 1) * samples_per_piece) - 1];
     for (const auto& dictionary : dictionaries_)
-      pieces_[number + 1].first_codes.push_back(first_code_from(*dictionary, 0, splitter));
+      pieces_[number + 1].first_codes.push_back(dictionary.lower_bound(splitter));
   });
   tasks_.add_phase(count, [this](size_t number) { rank_piece(number); });
   tasks_.add_phase(1, [this](size_t) { place_pieces(); });
@@ -84,7 +69,7 @@ void ranking::rank_piece(size_t number) {
   for (size_t source = 0; source < dictionaries_.size(); ++source) {
     const uint32_t first = ranked.first_codes[source];
     const uint32_t count = end_codes[source] - first;
-    texts.add_all(dictionaries_[source]->slice(first, count));
+    dictionaries_[source].decode(first, count, texts);
     entries.append(consecutive_rows(first_entries_[source] + first, count).span());
   }
   const column coded = with_sorted_dictionary(texts.finish());
@@ -115,36 +100,9 @@ void ranking::shift_piece(size_t number) {
   }
 }
 
-column ranking::ranks_of(size_t source, const column& coded) const {
-  if (coded.physical_layout() == layout::lists)
-    return column::of_lists(coded.shared_positions(), ranks_of(source, coded.elements()), coded.nulls());
-  if (!coded.is_coded() && dictionaries_[source]->size() == size())
-    return coded;
-  buffer<int64_t> ranks{coded.size()};
-  const auto rank_of_code = [table = rank_of_entry_.data() + first_entries_[source]](size_t code) {
-    return table[code];
-  };
-  if (coded.is_coded())
-    std::ranges::transform(coded.codes(), ranks.begin(), rank_of_code);
-  else
-    std::ranges::transform(coded.integers(), ranks.begin(), rank_of_code);
-  return column::of_integers(ranks.share(), coded.nulls());
-}
-
-column ranking::ranks_of(size_t source, const packed_column& stored, size_t first, size_t count) const {
-  null_flags nulls = stored.nulls.empty() ? null_flags{} : stored.nulls.slice(first, count);
-  if (stored.shape == layout::lists) {
-    const auto offsets = stored.offsets.span().subspan(first, count + 1);
-    column ranks =
-        ranks_of(source, stored.children.front(), offsets.front(), offsets.back() - offsets.front());
-    return column::of_lists(offsets_from_zero(offsets), std::move(ranks), std::move(nulls));
-  }
-  buffer<int64_t> ranks{count};
-  if (stored.dictionary->size() == size()) // It holds every text, so its codes are the ranks.
-    stored.numbers.unpack(first, {ranks.data(), count});
-  else
-    stored.numbers.translate(first, rank_of_entry_.data() + first_entries_[source], {ranks.data(), count});
-  return column::of_integers(ranks.share(), std::move(nulls));
+std::span<const uint32_t> ranking::ranks_of_codes(size_t source) const {
+  const size_t count = dictionaries_[source].count;
+  return rank_of_entry_.span().subspan(first_entries_[source], count == size() ? 0 : count);
 }
 
 column ranking::decode(const column& ranks) const {
@@ -163,17 +121,22 @@ column ranking::texts_of(std::span<const int64_t> ranks, const null_flags& nulls
   buffer<uint32_t> entries{ranks.size()};
   for (size_t row = 0; row < ranks.size(); ++row)
     entries[row] = !nulls.empty() && nulls[row] != 0 ? no_row : entry_of_rank_[ranks[row]];
-  std::vector<std::string_view> found(ranks.size());
+  buffer<uint32_t> sources{ranks.size()};
   for (size_t row = 0; row < ranks.size(); ++row) {
     if (entries[row] == no_row)
       continue;
-    const size_t source = std::ranges::upper_bound(first_entries_, entries[row]) - first_entries_.begin() - 1;
-    found[row] = dictionaries_[source]->flat_text(entries[row] - first_entries_[source]);
-    __builtin_prefetch(found[row].data(), 0, 2);
+    sources[row] = std::ranges::upper_bound(first_entries_, entries[row]) - first_entries_.begin() - 1;
+    entries[row] -= first_entries_[sources[row]];
   }
+  constexpr size_t rows_ahead = 8;
   column_builder texts{type_kind::text};
-  for (const std::string_view text : found)
-    texts.add_text(text);
+  text_reader reader;
+  for (size_t row = 0; row < ranks.size(); ++row) {
+    if (const size_t later = row + rows_ahead; later < ranks.size() && entries[later] != no_row)
+      dictionaries_[sources[later]].prefetch(entries[later]);
+    texts.add_text(entries[row] == no_row ? std::string_view{}
+                                          : reader.read(dictionaries_[sources[row]], entries[row]));
+  }
   return texts.finish().with_nulls(nulls);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/base/shared_tasks.hpp"
-#include "runtime/frames/packed_column.hpp"
+#include "runtime/storage/front_coded_texts.hpp"
 
 #include <atomic>
 
@@ -13,8 +13,8 @@ namespace volley {
 /// gets the same.
 class ranking {
 public:
-  /// Opens a source's dictionary; null if it has none.
-  using dictionary_opener = std::function<std::shared_ptr<const column>(size_t source)>;
+  /// Opens a source's dictionary; empty if it has none.
+  using dictionary_opener = std::function<front_coded_texts(size_t source)>;
 
   ranking(size_t source_count, dictionary_opener open);
 
@@ -25,12 +25,11 @@ public:
   size_t size_bytes() const { return size_bytes_; }
 
   int64_t rank_of(size_t source, size_t code) const { return rank_of_entry_[first_entries_[source] + code]; }
-  /// The ranks, as integers, of a source's coded text, of lists of it, or of its codes as integers.
-  column ranks_of(size_t source, const column& coded) const;
-  /// The same for consecutive rows of the stored column, without unpacking its codes first.
-  column ranks_of(size_t source, const packed_column& stored, size_t first, size_t count) const;
+  /// The rank of each of a source's codes. Empty if the source holds every text, so that its codes are the
+  /// ranks.
+  std::span<const uint32_t> ranks_of_codes(size_t source) const;
 
-  /// The reverse of `ranks_of`.
+  /// The texts of ranks, or of lists of them.
   column decode(const column& ranks) const;
 
 private:
@@ -48,7 +47,7 @@ private:
   column texts_of(std::span<const int64_t> ranks, const null_flags& nulls) const;
 
   shared_tasks tasks_;
-  std::vector<std::shared_ptr<const column>> dictionaries_;
+  std::vector<front_coded_texts> dictionaries_;
   std::vector<uint32_t> first_entries_; ///< Entries are numbered through all the dictionaries.
   std::vector<piece> pieces_;           ///< While building; the last only marks the ends.
   buffer<uint32_t> rank_of_entry_;

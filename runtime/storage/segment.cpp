@@ -27,18 +27,22 @@ std::span<const char> bytes_of(const T& object) {
   return {reinterpret_cast<const char*>(&object), sizeof object};
 }
 
-uint64_t checksum_of(const packed_column& data, uint64_t sum) {
-  const std::array<int64_t, 5> scalars{static_cast<int64_t>(data.shape), static_cast<int64_t>(data.rows),
-                                       data.numbers.min, data.numbers.max,
-                                       std::bit_cast<int64_t>(data.divisor)};
-  sum = hash_bytes(bytes_of(scalars), sum);
-  for (const auto& part : {data.nulls.as<char>(), data.numbers.data, data.offsets.as<char>(), data.bytes})
-    sum = hash_bytes(part.span(), sum);
-  if (data.dictionary) {
-    sum = hash_bytes(data.dictionary->shared_positions().as<char>().span(), sum);
-    sum = hash_bytes(data.dictionary->shared_bytes().span(), sum);
-  }
-  for (const packed_column& child : data.children)
+uint64_t checksum_of(const stored_numbers& numbers, uint64_t sum) {
+  return hash_bytes(numbers.data.span(), hash_bytes(bytes_of(std::array{numbers.min, numbers.max}), sum));
+}
+
+uint64_t checksum_of(const front_coded_texts& texts, uint64_t sum) {
+  sum = hash_bytes(bytes_of(std::array{texts.count, texts.longest_bytes, texts.decoded_bytes}), sum);
+  return hash_bytes(texts.bytes.span(), hash_bytes(texts.group_starts.as<char>().span(), sum));
+}
+
+uint64_t checksum_of(const stored_values& data, uint64_t sum) {
+  const std::array<uint64_t, 4> scalars{static_cast<uint64_t>(data.shape), data.rows, data.children.size(),
+                                        std::bit_cast<uint64_t>(data.divisor)};
+  sum = checksum_of(data.numbers, checksum_of(data.nulls, hash_bytes(bytes_of(scalars), sum)));
+  if (data.dictionary)
+    sum = checksum_of(data.dictionary->entries(), sum);
+  for (const stored_values& child : data.children)
     sum = checksum_of(child, sum);
   return sum;
 }
@@ -62,6 +66,60 @@ uint64_t checksum_of(schema::Segment::Reader root) {
   return sum;
 }
 
+void write_stored(const stored_values& values, schema::StoredValues::Builder output, buffer_owners& owners) {
+  const auto refer = [&](const shared_array<char>& bytes) {
+    return refer_to(bytes, capnp::Orphanage::getForMessageContaining(output), owners);
+  };
+  const auto write_numbers = [&](const stored_numbers& numbers, schema::StoredNumbers::Builder written) {
+    written.setMin(numbers.min);
+    written.setMax(numbers.max);
+    written.adoptData(refer(numbers.data));
+  };
+  output.setShape(static_cast<uint8_t>(values.shape));
+  output.setRows(values.rows);
+  output.setDivisor(values.divisor);
+  if (values.has_nulls())
+    write_numbers(values.nulls, output.initNulls());
+  write_numbers(values.numbers, output.initNumbers());
+  if (values.dictionary) {
+    const front_coded_texts& entries = values.dictionary->entries();
+    auto written = output.initDictionary();
+    written.setCount(entries.count);
+    written.setLongestBytes(entries.longest_bytes);
+    written.setDecodedBytes(entries.decoded_bytes);
+    written.adoptGroupStarts(refer(entries.group_starts.as<char>()));
+    written.adoptBytes(refer(entries.bytes));
+  }
+  auto children = output.initChildren(values.children.size());
+  for (unsigned number = 0; number < children.size(); ++number)
+    write_stored(values.children[number], children[number], owners);
+}
+
+/// Nothing of it may be read before its checksum is verified.
+stored_values read_stored(schema::StoredValues::Reader input, const std::shared_ptr<const void>& message) {
+  VOLLEY_ASSERT(input.hasNumbers());
+  const auto read_numbers = [&](schema::StoredNumbers::Reader numbers) {
+    return stored_numbers{numbers.getMin(), numbers.getMax(), share_data(numbers.getData(), message)};
+  };
+  stored_values values{.shape = static_cast<layout>(input.getShape()),
+                       .rows = input.getRows(),
+                       .nulls = read_numbers(input.getNulls()),
+                       .numbers = read_numbers(input.getNumbers()),
+                       .divisor = input.getDivisor()};
+  if (input.hasDictionary()) {
+    const auto entries = input.getDictionary();
+    values.dictionary = std::make_shared<const stored_dictionary>(
+        front_coded_texts{.count = entries.getCount(),
+                          .longest_bytes = entries.getLongestBytes(),
+                          .decoded_bytes = entries.getDecodedBytes(),
+                          .group_starts = share_data(entries.getGroupStarts(), message).as<uint32_t>(),
+                          .bytes = share_data(entries.getBytes(), message)});
+  }
+  for (const auto child : input.getChildren())
+    values.children.push_back(read_stored(child, message));
+  return values;
+}
+
 } // namespace
 
 uint64_t write_segment_file(const std::string& path, size_t rows, std::span<const stored_column> columns) {
@@ -76,7 +134,7 @@ uint64_t write_segment_file(const std::string& path, size_t rows, std::span<cons
     auto output = list[position];
     output.setName(as_text(stored.name));
     write(stored.type, output.initType());
-    write_column(stored.data, output.initData(), owners);
+    write_stored(stored.data, output.initData(), owners);
     output.adoptBlockBounds(refer_to(stored.block_bounds.as<char>(), message.getOrphanage(), owners));
     output.setChecksum(checksum_of(stored));
   }
@@ -123,7 +181,7 @@ void segment::read_columns(const shared_array<char>& message) {
     added.checksum = input.getChecksum();
     added.content = {.name = std::string{view_of(input.getName())},
                      .type = read(input.getType()),
-                     .data = read_column(input.getData(), message.owner()),
+                     .data = read_stored(input.getData(), message.owner()),
                      .block_bounds =
                          share_data(input.getBlockBounds(), message.owner()).as<kernels::extremes>()};
   }

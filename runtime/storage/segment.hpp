@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/frames/packed_column.hpp"
 #include "runtime/kernels/integers.hpp"
+#include "runtime/storage/stored_values.hpp"
 
 #include <deque>
 #include <mutex>
@@ -17,7 +17,7 @@ inline constexpr size_t segment_block_rows = 4096;
 struct stored_column {
   std::string name;
   data_type type;
-  packed_column data;                           ///< Text is coded, with a sorted dictionary.
+  stored_values data;
   shared_array<kernels::extremes> block_bounds; ///< Of integers.
 };
 

@@ -29,11 +29,11 @@ std::string identity_of(schema::Ranking::Reader wanted) {
   return identity;
 }
 
-std::shared_ptr<const column> dictionary_of(const stored_column* stored) {
+front_coded_texts dictionary_of(const stored_column* stored) {
   if (stored == nullptr)
-    return nullptr;
+    return {};
   VOLLEY_ASSERT(stored->type.kind() == type_kind::text);
-  return (stored->type.is_multi_value() ? stored->data.children.front() : stored->data).dictionary;
+  return (stored->type.is_multi_value() ? stored->data.children.front() : stored->data).dictionary->entries();
 }
 
 } // namespace

@@ -8,10 +8,6 @@
 #include "runtime/storage/json_leaves.hpp"
 #include "runtime/storage/segment.hpp"
 
-#include <bit>
-#include <cmath>
-#include <optional>
-
 namespace volley {
 namespace {
 
@@ -36,37 +32,6 @@ column without_stray_numbers(const column& numbers) {
   return numbers.physical_layout() == layout::integers
              ? column::of_integers(filled.share(), numbers.nulls())
              : column::of_reals(filled.share().as<double>(), numbers.nulls());
-}
-
-/// The reals times `divisor`, if each is then a small integer that gives back exactly the same real.
-std::optional<column> as_scaled_integers(const column& reals, double divisor) {
-  constexpr double most_exact = 0x1p51;
-  buffer<int64_t> scaled{reals.size()};
-  for (size_t row = 0; row < reals.size(); ++row) {
-    const double real = reals.reals()[row];
-    if (!(std::abs(real * divisor) < most_exact))
-      return std::nullopt;
-    scaled[row] = static_cast<int64_t>((real * divisor) + std::copysign(0.5, real));
-    if (std::bit_cast<int64_t>(static_cast<double>(scaled[row]) / divisor) != std::bit_cast<int64_t>(real))
-      return std::nullopt;
-  }
-  return column::of_integers(scaled.share(), reals.nulls());
-}
-
-/// Prices and measurements mostly have a few decimals, and then pack as well as integers do.
-packed_column pack_reals(const column& reals) {
-  for (const double divisor : {1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6}) {
-    const std::optional<column> scaled = as_scaled_integers(reals, divisor);
-    if (!scaled)
-      continue;
-    packed_column packed = pack(*scaled);
-    if (packed.numbers.width() == sizeof(int64_t))
-      break;
-    packed.shape = layout::reals;
-    packed.divisor = divisor;
-    return packed;
-  }
-  return pack(reals);
 }
 
 shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values) {
@@ -109,6 +74,11 @@ column normalize_multi_value(const column& lists, bool sorts_values) {
 column with_sorted_dictionaries(const column& values) {
   if (values.physical_layout() == layout::texts)
     return with_sorted_dictionary(values);
+  if (values.physical_layout() == layout::structs) {
+    std::vector<column> fields = values.fields();
+    std::ranges::transform(fields, fields.begin(), with_sorted_dictionaries);
+    return column::of_structs(std::move(fields), values.nulls());
+  }
   if (values.physical_layout() != layout::lists)
     return values;
   return column::of_lists(values.shared_positions(), with_sorted_dictionaries(values.elements()),
@@ -191,7 +161,7 @@ segment_summary write_segment(const std::string& storage_folder, std::string rel
     if (stored.name == time_column)
       stored.type = type_kind::timestamp;
     const layout shape = values.physical_layout();
-    stored.data = shape == layout::reals ? pack_reals(values) : pack(values, dictionary_use::always);
+    stored.data = stored_values::of(values);
     if (shape == layout::integers)
       stored.block_bounds = find_block_bounds(values.integers());
     summary.columns.push_back(describe(stored, values));

@@ -1,3 +1,5 @@
+#include "runtime/columns/gather.hpp"
+#include "runtime/kernels/bit_packing.hpp"
 #include "runtime/kernels/hash_buckets.hpp"
 #include "runtime/kernels/integers.hpp"
 #include "runtime/kernels/selection.hpp"
@@ -12,8 +14,8 @@ namespace volley {
 namespace {
 
 /// Numbers of some width, as they are stored and as they read.
-struct stored_numbers {
-  stored_numbers(random_columns& random, size_t bytes) : width{bytes}, values(1 + random.below(700)) {
+struct narrow_numbers {
+  narrow_numbers(random_columns& random, size_t bytes) : width{bytes}, values(1 + random.below(700)) {
     for (int64_t& each : values) {
       each = static_cast<int64_t>(static_cast<uint64_t>(random.any_integer()) >> (64 - (8 * width)));
       stored.append({reinterpret_cast<const char*>(&each), width});
@@ -32,7 +34,7 @@ void on_every_instruction_set(const Check& check) {
     for (uint64_t seed = 0; seed < 40; ++seed) {
       random_columns random{seed};
       BOOST_TEST_CONTEXT(hwy::TargetName(target) << ", seed " << seed) {
-        check(random, stored_numbers{random, size_t{1} << (seed % 4)});
+        check(random, narrow_numbers{random, size_t{1} << (seed % 4)});
       }
     }
   }
@@ -44,7 +46,7 @@ void on_every_instruction_set(const Check& check) {
 BOOST_AUTO_TEST_SUITE(vector_kernels)
 
 BOOST_AUTO_TEST_CASE(widening_undoes_narrowing) {
-  on_every_instruction_set([](random_columns&, const stored_numbers& numbers) {
+  on_every_instruction_set([](random_columns&, const narrow_numbers& numbers) {
     std::vector<int64_t> wide(numbers.values.size());
     kernels::widen(numbers.stored.data(), numbers.width, 0, wide);
     BOOST_TEST(wide == numbers.values);
@@ -58,7 +60,9 @@ BOOST_AUTO_TEST_CASE(widening_undoes_narrowing) {
 }
 
 BOOST_AUTO_TEST_CASE(a_range_marks_lists_and_widens_the_numbers_within_it) {
-  on_every_instruction_set([](random_columns& random, const stored_numbers& numbers) {
+  on_every_instruction_set([](random_columns& random, const narrow_numbers& numbers) {
+    if (numbers.width < sizeof(uint32_t))
+      return;
     const auto any_value = [&] {
       return static_cast<uint64_t>(numbers.values[random.below(numbers.values.size())]);
     };
@@ -70,7 +74,7 @@ BOOST_AUTO_TEST_CASE(a_range_marks_lists_and_widens_the_numbers_within_it) {
       flags.push_back(least <= each && each <= greatest ? 1 : 0);
       if (flags.back() != 0) {
         rows.push_back(flags.size() - 1);
-        values.push_back(static_cast<int64_t>(each + 5));
+        values.push_back(static_cast<int64_t>(each));
       }
     }
     std::vector<uint64_t> bitmap(bitmap_words_for(flags.size()));
@@ -83,7 +87,7 @@ BOOST_AUTO_TEST_CASE(a_range_marks_lists_and_widens_the_numbers_within_it) {
     BOOST_CHECK(
         std::ranges::equal(std::span{listed}.first(kernels::list_set_bits(bitmap, 0, listed.data())), rows));
     std::vector<int64_t> wide(rows.size() + 8);
-    kernels::widen_marked(numbers.stored.data(), numbers.width, 5, bitmap, wide.data());
+    BOOST_TEST(kernels::keep_marked(numbers.values, bitmap.data(), wide.data()) == rows.size());
     BOOST_CHECK(std::ranges::equal(std::span{wide}.first(rows.size()), values));
 
     std::vector<int64_t> keys(flags.size());
@@ -94,11 +98,37 @@ BOOST_AUTO_TEST_CASE(a_range_marks_lists_and_widens_the_numbers_within_it) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(packed_bits_read_back_from_any_position) {
+  on_every_instruction_set([](random_columns& random, const narrow_numbers&) {
+    for (unsigned bits = 1; bits <= kernels::most_packed_bits; ++bits) {
+      std::vector<int64_t> values(1 + random.below(90));
+      for (int64_t& each : values)
+        each = 7 + static_cast<int64_t>((random.below(SIZE_MAX) * 0x9E3779B97F4A7C15) >> (64 - bits));
+      buffer<uint64_t> words{values.size()};
+      kernels::pack_bits(values, 7, bits, words.data());
+      const auto* const packed = reinterpret_cast<const char*>(words.data());
+
+      const size_t first = random.below(std::min<size_t>(values.size(), 20));
+      const std::span<const int64_t> expected = std::span{values}.subspan(first);
+      std::vector<int64_t> wide(expected.size());
+      std::vector<uint32_t> narrow(expected.size());
+      kernels::unpack_bits(packed, bits, first, 7, wide);
+      kernels::unpack_bits(packed, bits, first, 7, narrow);
+      BOOST_CHECK(std::ranges::equal(wide, expected));
+      BOOST_CHECK(std::ranges::equal(narrow, expected, {}, {},
+                                     [](int64_t each) { return static_cast<uint32_t>(each); }));
+      std::ranges::fill(wide, 0);
+      kernels::gather_bits(packed, bits, consecutive_rows(first, wide.size()).span(), 7, wide.data());
+      BOOST_CHECK(std::ranges::equal(wide, expected));
+    }
+  });
+}
+
 BOOST_AUTO_TEST_CASE(hashes_are_the_same_on_every_processor) {
   const std::vector<int64_t> words(37, 123'456'789);
   std::vector<uint64_t> first(words.size());
   kernels::mix_hashes(words, true, first.data());
-  on_every_instruction_set([&](random_columns&, const stored_numbers&) {
+  on_every_instruction_set([&](random_columns&, const narrow_numbers&) {
     std::vector<uint64_t> hashes(words.size());
     kernels::mix_hashes(words, true, hashes.data());
     BOOST_TEST(hashes == first);
@@ -106,7 +136,7 @@ BOOST_AUTO_TEST_CASE(hashes_are_the_same_on_every_processor) {
 }
 
 BOOST_AUTO_TEST_CASE(a_full_bucket_sends_searches_on_to_the_next) {
-  on_every_instruction_set([](random_columns&, const stored_numbers&) {
+  on_every_instruction_set([](random_columns&, const narrow_numbers&) {
     std::vector<kernels::hash_bucket> buckets(2);
     const std::vector<uint64_t> codes{11, 12, 13, 14, 15, 16, 12};
     std::vector<uint32_t> homes(codes.size(), 1);

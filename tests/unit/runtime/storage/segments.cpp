@@ -23,7 +23,7 @@ struct segment_fixture {
   static std::vector<value> read(const std::string& file_path) {
     const segment opened{file_path};
     const stored_column* const stored = opened.find_column("c");
-    return stored == nullptr ? std::vector<value>{} : values_of(stored->data.unpack());
+    return stored == nullptr ? std::vector<value>{} : values_of(stored->data.read(0, opened.rows()));
   }
 
   scratch_folder folder;
@@ -43,6 +43,10 @@ BOOST_AUTO_TEST_CASE(every_type_reads_back_as_it_was_written) {
     const segment_summary summary =
         parse_segment_summary(serialize(write(type, random.column_of(type, content))));
     BOOST_CHECK_MESSAGE(read(path) == content, "seed " << seed);
+    const std::vector<uint32_t> picked = random.rows(5, content.size());
+    const column some = segment{path}.find_column("c")->data.gather(picked);
+    for (size_t index = 0; index < picked.size(); ++index)
+      BOOST_CHECK_MESSAGE(some.value_at(index) == content[picked[index]], "seed " << seed);
     BOOST_TEST(summary.columns.front().null_rows ==
                static_cast<size_t>(std::ranges::count(content, value{})));
   }
@@ -83,6 +87,23 @@ BOOST_AUTO_TEST_CASE(a_changed_or_missing_byte_never_changes_the_values) {
   BOOST_TEST(refusals > whole.size());
 }
 
+BOOST_AUTO_TEST_CASE(front_coded_texts_are_found_and_read_in_any_order) {
+  random_columns random{1};
+  std::set<std::string> distinct{""};
+  while (distinct.size() < 500)
+    distinct.insert(std::string(random.below(600), 'a') + std::to_string(random.below(50)) +
+                    std::string(random.below(300), 'z'));
+  const std::vector<value> sorted{distinct.begin(), distinct.end()};
+  const front_coded_texts coded = front_coded_texts::of(make_column(type_kind::text, sorted));
+  text_reader reader;
+  for (const uint32_t entry : random.rows(2000, sorted.size())) {
+    const std::string text{reader.read(coded, entry)};
+    BOOST_CHECK(value{text} == sorted[entry]);
+    BOOST_TEST(coded.lower_bound(text) == entry);
+    BOOST_TEST(coded.lower_bound(text + '\0') == entry + 1);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_ranking_numbers_the_texts_of_all_dictionaries_in_order) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     random_columns random{seed};
@@ -90,7 +111,8 @@ BOOST_AUTO_TEST_CASE(a_ranking_numbers_the_texts_of_all_dictionaries_in_order) {
     for (size_t left = 1 + random.below(4); left > 0; --left)
       sources.push_back(with_sorted_dictionary(make_column(
           type_kind::text, random.values(type_kind::text, 1 + random.below(seed < 6 ? 20'000 : 60)))));
-    ranking ranks{sources.size(), [&](size_t source) { return sources[source].dictionary(); }};
+    ranking ranks{sources.size(),
+                  [&](size_t source) { return front_coded_texts::of(*sources[source].dictionary()); }};
     while (ranks.build_tasks().help() != shared_tasks::outcome::complete) {
     }
     std::set<std::string_view> distinct;
@@ -98,7 +120,7 @@ BOOST_AUTO_TEST_CASE(a_ranking_numbers_the_texts_of_all_dictionaries_in_order) {
       const column& texts = sources[source];
       for (size_t code = 0; code < texts.dictionary()->size(); ++code)
         distinct.insert(texts.dictionary()->text(code));
-      const column numbers = ranks.ranks_of(source, pack(texts, dictionary_use::always), 0, texts.size());
+      const column numbers = stored_values::of(texts).read(0, texts.size(), ranks.ranks_of_codes(source));
       BOOST_CHECK_MESSAGE(values_of(ranks.decode(numbers)) == values_of(texts), "seed " << seed);
     }
     BOOST_REQUIRE(ranks.size() == distinct.size());
