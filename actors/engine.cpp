@@ -13,6 +13,7 @@
 #include "runtime/columns/serialization.hpp"
 #include "runtime/frames/packed_column.hpp"
 #include "runtime/memory/memory_budget.hpp"
+#include "runtime/memory/spill_space.hpp"
 
 #include <caf/actor_system_config.hpp>
 #include <caf/scoped_actor.hpp>
@@ -47,6 +48,9 @@ void open_stores(node_context& context) {
   const engine_options& options = context.options;
   const data_folder folder{options.data_folder};
   memory::configure(query_memory_bytes(options), folder.spill());
+  memory::spill_space::set_limit(
+      options.spill_limit_bytes.value_or(std::filesystem::space(folder.spill()).available / 10 * 9));
+  context.results = std::make_unique<result_cache>(options.result_cache_bytes.value_or(0));
   if (options.cluster.role == node_role::historical) {
     context.storage = open_deep_storage(options.storage, folder);
     return;

@@ -23,7 +23,8 @@ compiled_query plan_query(logical_query query, const query_settings& settings, s
   planning_context context{settings, environment.memory_bytes, query.ids};
   const plan root = optimize(selected(query.root, columns_in(query.root, needed)), context);
   if (!compiled.target)
-    compiled.stages = stage_splitter{context}.for_result(root, outputs, result_format);
+    compiled.stages =
+        stage_splitter{context}.for_result(root, outputs, settings.full_report ? "array" : result_format);
   else if (compiled.target->exported)
     compiled.stages = stage_splitter{context}.for_export(root, outputs, *compiled.target->exported);
   else

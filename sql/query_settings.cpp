@@ -173,6 +173,20 @@ void read_execution_settings(context_reader& reader, query_settings& settings) {
   reader.read_integer("channelCreditBytes", settings.channel_credit_bytes, 1, most_credit_bytes);
   reader.read_boolean("alwaysSpill", settings.always_spill);
   reader.read_boolean("optimize", settings.optimize);
+  reader.read_boolean("fullReport", settings.full_report);
+  reader.read_boolean("explainAnalyze", settings.explain_analyze);
+}
+
+/// Druid has a cache for segments and one for results, with keys for each. Either turns our one cache off.
+void read_cache_settings(context_reader& reader, query_settings& settings) {
+  const auto allows = [&](std::string_view of_segments, std::string_view of_results) {
+    std::pair allowed{true, true};
+    reader.read_boolean(of_segments, allowed.first);
+    reader.read_boolean(of_results, allowed.second);
+    return allowed.first && allowed.second;
+  };
+  settings.uses_result_cache = allows("useCache", "useResultLevelCache");
+  settings.fills_result_cache = allows("populateCache", "populateResultLevelCache");
 }
 
 } // namespace
@@ -183,6 +197,7 @@ query_settings read_settings(const query_context& context) {
   read_language_settings(reader, settings);
   read_ingestion_settings(reader, settings);
   read_execution_settings(reader, settings);
+  read_cache_settings(reader, settings);
   return settings;
 }
 

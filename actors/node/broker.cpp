@@ -70,6 +70,8 @@ private:
   }
 
   void on_report(const report_update& update) {
+    if (update.report->is_cached)
+      return retain(update.report);
     const auto found = live_.find(self_->current_sender()->id());
     if (found == live_.end())
       return;
@@ -79,10 +81,14 @@ private:
     const auto ended = live_.extract(found);
     tell(slots_.of(ended.mapped().admitted.ticket).release(ended.key()));
     if (!ended.mapped().admitted.ticket.is_merge || update.report->error) // They would crowd out all others.
-      retained_.push_back(update.report);
-    forget_old_reports();
+      retain(update.report);
     if (update.report->is_task)
       self_->send(node_.keeper, tidy_atom::value);
+  }
+
+  void retain(std::shared_ptr<const query_report> report) {
+    retained_.push_back(std::move(report));
+    forget_old_reports();
   }
 
   void on_suspend(suspend_atom) {

@@ -1,6 +1,7 @@
 #include "actors/node/node_context.hpp"
 
 #include "runtime/memory/memory_budget.hpp"
+#include "runtime/memory/spill_space.hpp"
 
 namespace volley {
 namespace {
@@ -48,6 +49,9 @@ node_report node_context::describe(caf::actor_system& system) const {
           .threads = options.threads,
           .memory_limit_bytes = memory::limit_bytes(),
           .memory_used_bytes = memory::used_bytes(),
+          .spill_used_bytes = memory::spill_space::used_bytes(),
+          .result_cache_bytes = results->used_bytes(),
+          .result_cache_hits = results->hits(),
           .slots = has_slots ? options.workers * *options.dart.worker_concurrent_queries : 0,
           .running_queries = running_queries,
           .waiting_queries = waiting_queries,

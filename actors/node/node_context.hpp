@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/flow/result_cache.hpp"
 #include "actors/node/busy_count.hpp"
 #include "actors/protocol/actor_shell.hpp"
 #include "sql/compiler.hpp"
@@ -66,6 +67,7 @@ struct node_context {
   int64_t start_time = 0;
   std::shared_ptr<deep_storage> storage;
   std::shared_ptr<catalog> tables; ///< Null on a historical.
+  std::unique_ptr<result_cache> results;
 
   std::vector<system_table> system_tables;
   std::vector<system_table> system_tables_without_rows;

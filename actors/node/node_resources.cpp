@@ -78,6 +78,15 @@ engine_options resolve_options(engine_options options) {
     options.threads = available_processors();
   if (options.memory_bytes == 0)
     options.memory_bytes = available_memory_bytes() / 4 * 3; // The rest caches segments and spill files.
+  if (options.cluster.role == node_role::historical)
+    options.result_cache_bytes = 0;
+  else if (!options.result_cache_bytes)
+    options.result_cache_bytes = std::min(options.memory_bytes / 64, 256 * mebibyte);
+  else if (options.result_cache_bytes > options.memory_bytes / 4)
+    throw query_error{
+        error_category::invalid_input,
+        "The setting [volley.resultCacheSize] must be at most a quarter of the memory, [{}] bytes.",
+        options.memory_bytes / 4};
 
   // More slots than threads, so that short queries pass long ones.
   const uint64_t most_slots = std::max<uint64_t>(8, uint64_t{2} * options.threads);
@@ -95,7 +104,7 @@ uint64_t query_memory_bytes(const engine_options& options) {
   const uint64_t total = options.memory_bytes;
   const uint64_t overhead = std::min(total / 2, (48 + uint64_t{4} * options.threads) * mebibyte + total / 10);
   const double share = options.dart.worker_heap_fraction.value_or(1) * static_cast<double>(total);
-  return std::min(total - overhead, static_cast<uint64_t>(share));
+  return std::min(total - overhead - options.result_cache_bytes.value_or(0), static_cast<uint64_t>(share));
 }
 
 } // namespace volley

@@ -98,6 +98,7 @@ void write(const query_report& report, schema::QueryReport::Builder output) {
   output.setLane(as_text(report.lane));
   output.setPriority(report.priority);
   output.setIsTask(report.is_task);
+  output.setIsCached(report.is_cached);
   output.setState(static_cast<uint8_t>(report.state));
   output.setStartTime(report.start_time);
   output.setEndTime(report.end_time.value_or(0));
@@ -122,6 +123,7 @@ query_report read(schema::QueryReport::Reader input) {
                       .lane = copy_of(input.getLane()),
                       .priority = input.getPriority(),
                       .is_task = input.getIsTask(),
+                      .is_cached = input.getIsCached(),
                       .state = static_cast<query_state>(input.getState()),
                       .start_time = input.getStartTime(),
                       .end_time = time_if_set(input.getEndTime()),
@@ -146,6 +148,9 @@ void write(const node_report& report, schema::NodeReport::Builder output) {
   output.setThreads(report.threads);
   output.setMemoryLimitBytes(report.memory_limit_bytes);
   output.setMemoryUsedBytes(report.memory_used_bytes);
+  output.setSpillUsedBytes(report.spill_used_bytes);
+  output.setResultCacheBytes(report.result_cache_bytes);
+  output.setResultCacheHits(report.result_cache_hits);
   output.setSlots(report.slots);
   output.setRunningQueries(report.running_queries);
   output.setWaitingQueries(report.waiting_queries);
@@ -161,6 +166,9 @@ node_report read(schema::NodeReport::Reader input) {
           .threads = input.getThreads(),
           .memory_limit_bytes = input.getMemoryLimitBytes(),
           .memory_used_bytes = input.getMemoryUsedBytes(),
+          .spill_used_bytes = input.getSpillUsedBytes(),
+          .result_cache_bytes = input.getResultCacheBytes(),
+          .result_cache_hits = input.getResultCacheHits(),
           .slots = input.getSlots(),
           .running_queries = input.getRunningQueries(),
           .waiting_queries = input.getWaitingQueries(),

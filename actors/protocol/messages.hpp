@@ -201,6 +201,9 @@ caf::error inspect(caf::deserializer& input, control<Root>& received) {
   return failure;
 }
 
+/// The frame in one piece, so that nothing can fail once CAF has it. Throws if it cannot be sent.
+frame ready_for_wire(const frame& content);
+
 /// A type that is not added here would reach another node as an empty message.
 void add_wire_types(caf::actor_system_config& config);
 

@@ -7,8 +7,8 @@
 namespace volley {
 namespace {
 
-/// CAF counts a message's bytes in 32 bits.
-constexpr uint64_t most_message_bytes = std::numeric_limits<uint32_t>::max();
+/// CAF cuts a message's length to 32 bits without a word. The rest is for what travels beside a frame.
+constexpr uint64_t most_wire_bytes = uint64_t{1} << 31U;
 
 caf::error write_bytes(caf::serializer& output, const shared_array<char>& bytes) {
   uint64_t size = bytes.size();
@@ -17,17 +17,35 @@ caf::error write_bytes(caf::serializer& output, const shared_array<char>& bytes)
   return output.apply_raw(size, const_cast<char*>(bytes.data())); // A serializer only reads them.
 }
 
-/// This runs on CAF's network thread, which an exception would end.
+/// CAF writes a message on its network thread, which an exception would end.
+caf::error write_flattened(caf::serializer& output, const auto& message) try {
+  return write_bytes(output, message.flatten());
+} catch (const std::exception&) {
+  return caf::sec::runtime_error;
+}
+
+/// CAF silently drops a message that cannot be read, and its query would wait in vain. So if memory and spill
+/// space are both used up, the message comes in beside the budget, and the query fails when it keeps it.
+shared_array<char> room_for_message(size_t size) {
+  try {
+    return buffer<char>{size}.share();
+  } catch (const query_error&) {
+    const auto block = std::make_shared<std::vector<char>>(size + memory::padding_bytes);
+    return {block, block->data(), size};
+  }
+}
+
+/// This too runs on the network thread.
 caf::error read_bytes(caf::deserializer& input, const std::function<void(shared_array<char>)>& take) try {
   uint64_t size = 0;
   if (caf::error failure = input(size))
     return failure;
-  if (size > most_message_bytes)
+  if (size > most_wire_bytes)
     return caf::sec::invalid_argument;
-  buffer<char> bytes{size};
-  if (caf::error failure = input.apply_raw(size, bytes.data()))
+  shared_array<char> bytes = room_for_message(size);
+  if (caf::error failure = input.apply_raw(size, const_cast<char*>(bytes.data()))) // Nobody shares them yet.
     return failure;
-  take(bytes.share());
+  take(std::move(bytes));
   return caf::none;
 } catch (const std::exception&) {
   return caf::sec::invalid_argument;
@@ -49,7 +67,7 @@ void add_control_types(caf::actor_system_config& config) {
 } // namespace
 
 caf::error inspect(caf::serializer& output, sealed_message& message) {
-  return write_bytes(output, message.flatten());
+  return write_flattened(output, message);
 }
 
 caf::error inspect(caf::deserializer& input, sealed_message& message) {
@@ -57,7 +75,7 @@ caf::error inspect(caf::deserializer& input, sealed_message& message) {
 }
 
 caf::error inspect(caf::serializer& output, frame& content) {
-  return write_bytes(output, content.flatten());
+  return write_flattened(output, content);
 }
 
 caf::error inspect(caf::deserializer& input, frame& content) {
@@ -78,6 +96,14 @@ caf::error inspect(caf::serializer& output, actor_list& list) {
 
 caf::error inspect(caf::deserializer& input, actor_list& list) {
   return input(list.actors);
+}
+
+frame ready_for_wire(const frame& content) {
+  if (content.size_bytes() > most_wire_bytes)
+    throw query_error{error_category::invalid_input,
+                      "A batch of [{}] bytes is too large to send to another node.", content.size_bytes()}
+        .hint("The limit is [{}]. Select fewer or shorter values.", most_wire_bytes);
+  return frame::of_message(content.flatten());
 }
 
 void add_wire_types(caf::actor_system_config& config) {

@@ -1,6 +1,7 @@
 #include "actors/query/controller.hpp"
 
 #include "actors/query/query_attempt.hpp"
+#include "actors/query/result_listeners.hpp"
 
 namespace volley {
 
@@ -138,10 +139,44 @@ private:
     report_.lane = request.ticket.lane;
     report_.priority = request.ticket.priority;
     report_.is_task = statement_->is_task();
+    if (const std::shared_ptr<const cached_result> cached = choose_listener())
+      return answer_with(cached);
     report_.stages = describe_stages(compiled.stages);
     request.report = std::make_shared<const query_report>(report_);
     phase_ = phase::admitting;
     self_->send(node_.broker, std::move(request));
+  }
+
+  /// Decides what the client is given, and returns that if the cache has it.
+  std::shared_ptr<const cached_result> choose_listener() {
+    const compiled_query& compiled = statement_->compiled();
+    const query_settings& settings = compiled.settings;
+    if (report_.is_task || node_.is_draining)
+      return nullptr;
+    if (settings.explain_analyze || settings.full_report) {
+      const auto giving = settings.explain_analyze ? giving_stage_rows : giving_full_report;
+      listener_ =
+          giving(listener_, {report_, statement_->result_format(), node_.options.dart.max_report_bytes});
+      return nullptr;
+    }
+    if (!settings.uses_result_cache || !node_.results->takes(compiled.stages.bytes().size()))
+      return nullptr;
+    std::optional<std::string> key = result_key(compiled.stages, settings);
+    std::shared_ptr<const cached_result> cached = key ? node_.results->find(*key) : nullptr;
+    if (key && !cached && settings.fills_result_cache)
+      listener_ = filling_cache(listener_, *node_.results, std::move(*key));
+    return cached;
+  }
+
+  /// It needs no slot, so the broker hears only of its end.
+  void answer_with(const std::shared_ptr<const cached_result>& cached) {
+    phase_ = phase::running;
+    report_.is_cached = true;
+    report_.result_rows = cached->rows;
+    tell_of_start();
+    if (cached->rows > 0)
+      listener_->on_rows({cached, cached->text.data(), cached->text.size()}, cached->rows);
+    end();
   }
 
   void on_queued(queued_atom) { accept(); }

@@ -240,9 +240,10 @@ private:
 
   void send_frame(uint32_t edge, uint32_t receiver, uint64_t earlier_frames, const frame& content) override {
     const receiver_actor& target = receivers_.at(edge).at(receiver);
-    if (target && target.node() != self_->node())
-      bytes_sent_away_ += content.size_bytes();
-    self_->send(target, place_of(edge, receiver, earlier_frames), content);
+    const bool is_remote = target && target.node() != self_->node();
+    bytes_sent_away_ += is_remote ? content.size_bytes() : 0;
+    self_->send(target, place_of(edge, receiver, earlier_frames),
+                is_remote ? ready_for_wire(content) : content);
   }
 
   void send_end(uint32_t edge, uint32_t receiver, uint64_t earlier_frames) override {

@@ -209,6 +209,9 @@ void query_attempt::describe(query_report& report) const {
       stage.phase = number == failed_stage_ ? stage_phase::failed : stage_phase::stopped;
       stage.end_time = current_millis();
     }
+    if (closing_) // Nothing is in flight any more.
+      for (partition_report& actor : stage.actors)
+        actor.unacknowledged_bytes = actor.held_bytes = actor.mailbox_depth = 0;
     const auto source = graph_.plan().stage(number).getSource();
     if (source.isTable() || source.isExternal())
       report.source_rows += stage.rows_read;

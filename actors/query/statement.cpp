@@ -246,6 +246,10 @@ std::optional<std::chrono::milliseconds> statement::timeout() const {
 }
 
 void statement::accept() const {
+  if (is_task() && compiled_.settings.explain_analyze)
+    throw query_error{error_category::invalid_input,
+                      "EXPLAIN ANALYZE takes only statements that change no table."}
+        .hint("Analyze its SELECT, or run it and read the task's report.");
   if (is_task())
     view_->snapshot();
   if (is_task() && allowed_ == statements::queries)

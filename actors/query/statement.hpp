@@ -41,6 +41,7 @@ public:
   void distrust_samples() { may_sample_ = false; }
 
   const std::string& text() const { return request_.text; }
+  const std::string& result_format() const { return request_.result_format; }
   const compiled_query& compiled() const { return compiled_; }
   bool is_task() const { return compiled_.target.has_value(); }
   /// Whether it needs no other node's workers: it reads no data, or files that were uploaded to this node.

@@ -111,6 +111,14 @@ std::string metrics_text(engine& node) {
   gauge("volley_worker_slots_used", "Queries and tasks that hold a slot here.", self.running_queries);
   gauge("volley_memory_limit_bytes", "What queries may hold.", self.memory_limit_bytes);
   gauge("volley_memory_used_bytes", "What queries hold.", self.memory_used_bytes);
+  gauge("volley_spill_used_bytes", "What queries hold in temporary files.", self.spill_used_bytes);
+  gauge("volley_result_cache_bytes", "What the result cache holds.", self.result_cache_bytes);
+  prometheus::BuildCounter()
+      .Name("volley_result_cache_hits_total")
+      .Help("Queries that the result cache answered.")
+      .Register(now)
+      .Add({})
+      .Increment(static_cast<double>(self.result_cache_hits));
   gauge("volley_actors", "Actors alive in this process.", self.actors);
   gauge("volley_nodes_known", "Nodes that this one knows of, itself included.", nodes.size());
   gauge("volley_nodes_live", "Those that take work.", std::count_if(nodes.begin(), nodes.end(), is_live));

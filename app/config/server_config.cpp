@@ -81,10 +81,9 @@ constexpr auto known_properties = std::to_array<known_property>({
        fraction_of(entry);
        config.ignored_keys.push_back(entry.key);
      }},
-    {"druid.msq.dart.controller.maxQueryReportSize", // Reports hold no rows either.
+    {"druid.msq.dart.controller.maxQueryReportSize",
      [](const property& entry, server_config& config) {
-       integer_of(entry, 1, INT64_MAX);
-       config.ignored_keys.push_back(entry.key);
+       config.engine.dart.max_report_bytes = integer_of(entry, 1, INT64_MAX);
      }},
     {"druid.msq.dart.worker.concurrentQueries",
      [](const property& entry, server_config& config) {
@@ -124,6 +123,14 @@ constexpr auto known_properties = std::to_array<known_property>({
        if (config.engine.cluster.peer_timeout < least_peer_timeout)
          refuse(entry, "at least PT0.1S");
      }},
+    {"volley.spillLimit",
+     [](const property& entry, server_config& config) {
+       config.engine.spill_limit_bytes = parse_byte_size(entry.value);
+     }},
+    {"volley.resultCacheSize",
+     [](const property& entry, server_config& config) {
+       config.engine.result_cache_bytes = entry.value == "0" ? 0 : parse_byte_size(entry.value);
+     }},
     {"volley.segmentCacheSize",
      [](const property& entry, server_config& config) {
        config.engine.storage.cache_bytes = parse_byte_size(entry.value);
@@ -135,9 +142,8 @@ constexpr auto known_properties = std::to_array<known_property>({
          refuse(entry, "at least PT1S");
      }},
     {"volley.erasureGrace",
-     [](const property& entry, server_config& config) {
-       config.engine.storage.erasure_grace_millis = duration_of(entry).count();
-     }},
+     [](const property& entry,
+        server_config& config) { config.engine.storage.erasure_grace_millis = duration_of(entry).count(); }},
 });
 
 void set_default(const property& entry, std::string_view prefix, query_context& context) {

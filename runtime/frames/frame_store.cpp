@@ -2,25 +2,44 @@
 
 #include "runtime/base/file.hpp"
 #include "runtime/memory/memory_budget.hpp"
+#include "runtime/memory/spill_space.hpp"
 
 #include <algorithm>
 
 namespace volley {
+
+namespace {
+
+/// A spill file takes up space for as long as any frame refers to its mapping.
+struct claimed_mapping {
+  explicit claimed_mapping(shared_array<char> mapped) : bytes{std::move(mapped)} {}
+  claimed_mapping(const claimed_mapping&) = delete;
+  claimed_mapping& operator=(const claimed_mapping&) = delete;
+  ~claimed_mapping() { memory::spill_space::release(claimed_bytes); }
+
+  shared_array<char> bytes;
+  size_t claimed_bytes = 0;
+};
+
+} // namespace
 
 /// A temporary file with one mapping for all the frames that it will hold, since a process has only so many.
 /// The system erases it when the last of them is gone.
 class spill_file {
 public:
   explicit spill_file(size_t capacity_bytes)
-      : file_{file::create_temporary(memory::spill_folder())}, mapping_{file_.map(capacity_bytes)} {}
+      : file_{file::create_temporary(memory::spill_folder())},
+        mapped_{std::make_shared<claimed_mapping>(file_.map(capacity_bytes))} {}
 
   bool has_room_for(const frame& held) const {
-    return used_bytes_ + held.size_bytes() + memory::padding_bytes <= mapping_.size();
+    return used_bytes_ + held.size_bytes() + memory::padding_bytes <= mapped_->bytes.size();
   }
 
   frame store(const frame& held) {
+    memory::spill_space::claim(held.size_bytes());
+    mapped_->claimed_bytes += held.size_bytes();
     held.append_to(file_);
-    const shared_array<char> written = mapping_.slice(used_bytes_, held.size_bytes());
+    const shared_array<char> written{mapped_, mapped_->bytes.data() + used_bytes_, held.size_bytes()};
     used_bytes_ += held.size_bytes();
     // Kernels may read a little past a buffer, which must not be past the end of the file.
     file_.allocate(used_bytes_, memory::padding_bytes);
@@ -29,7 +48,7 @@ public:
 
 private:
   file file_;
-  shared_array<char> mapping_;
+  std::shared_ptr<claimed_mapping> mapped_;
   size_t used_bytes_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "runtime/base/file.hpp"
 #include "runtime/memory/page_pool.hpp"
 #include "runtime/memory/small_blocks.hpp"
+#include "runtime/memory/spill_space.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -78,7 +79,13 @@ void* allocate(size_t& bytes) {
     node.pooled_bytes.fetch_add(bytes, std::memory_order_relaxed);
     return block;
   }
-  return allocate_in_file(bytes);
+  spill_space::claim(bytes);
+  try {
+    return allocate_in_file(bytes);
+  } catch (...) {
+    spill_space::release(bytes);
+    throw;
+  }
 }
 
 void release(void* block, size_t bytes) noexcept {
@@ -89,6 +96,7 @@ void release(void* block, size_t bytes) noexcept {
     node.pooled_bytes.fetch_sub(bytes, std::memory_order_relaxed);
   } else {
     munmap(block, bytes + padding_bytes);
+    spill_space::release(bytes);
   }
 }
 

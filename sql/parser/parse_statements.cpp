@@ -35,7 +35,9 @@ statement parser::parse_whole_statement(const value& dialect_name) {
     if (!accept(";") && (!is_drill_ || peek().kind != token_kind::end))
       fail("[;], and then a statement for the setting to apply to");
   }
-  if (accept("EXPLAIN")) {
+  if (accept("EXPLAIN", "ANALYZE")) {
+    parsed.settings.push_back({"explainAnalyze", int64_t{1}});
+  } else if (accept("EXPLAIN")) {
     parsed.explain = true;
     if (accept("PLAN")) {
       parsed.explains_logical_plan = is_drill_ && accept("WITHOUT", "IMPLEMENTATION");

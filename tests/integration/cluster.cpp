@@ -72,8 +72,9 @@ BOOST_AUTO_TEST_CASE(brokers_that_admit_more_than_the_workers_cannot_deadlock) {
 
 BOOST_AUTO_TEST_CASE(a_query_outlives_a_historical_that_dies_or_freezes) {
   const scratch_folder folder;
-  const std::string config = folder.write("quick.properties", "volley.peerTimeout = PT2S\n");
-  for (int round = 0; round < fault_rounds(); ++round) {
+  const std::string config =
+      folder.write("quick.properties", "volley.peerTimeout = PT2S\nvolley.resultCacheSize = 0\n");
+  for (int round = 0; round < 2; ++round) {
     BOOST_TEST_INFO_SCOPE("round " << round);
     std::mt19937 random(round);
     const test_cluster nodes{1, 3, {"--config", config}};

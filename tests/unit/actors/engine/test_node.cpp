@@ -11,6 +11,7 @@ engine_options with_defaults(engine_options options, const scratch_folder& data)
   options.data_folder = data.path();
   options.threads = options.threads == 0 ? 2 : options.threads;
   options.memory_bytes = uint64_t{1} << 30U;
+  options.result_cache_bytes = options.result_cache_bytes.value_or(0);
   return options;
 }
 
