@@ -158,10 +158,12 @@ struct engine::node {
     return found;
   }
 
-  bool cancel(const std::string& id, bool is_task_id) {
+  bool cancel(const std::string& id, bool is_task_id, const requester& asker = {}) {
     draft<schema::CancelRequest> request;
     request->setId(as_text(id));
     request->setIsTaskId(is_task_id);
+    request->setUser(as_text(asker.user));
+    request->setIsAdmin(asker.is_admin);
     const auto answers = ask_each<bool>(*system, brokers(query_scope::cluster), request.seal());
     return std::ranges::count(answers, std::optional{true}) > 0;
   }
@@ -194,13 +196,13 @@ const engine_options& engine::options() const {
   return node_->context.options;
 }
 
-query_handle engine::submit(sql_request request, std::shared_ptr<query_listener> listener,
-                            statements allowed) {
+query_handle engine::submit(sql_request request, std::shared_ptr<query_listener> listener, statements allowed,
+                            requester asker) {
   try {
     node_->tables();
-    return spawn_controller(*node_->system, node_->context,
-                            statement{std::move(request), allowed, surroundings_of(node_->context)},
-                            listener);
+    return spawn_controller(
+        *node_->system, node_->context,
+        statement{std::move(request), allowed, std::move(asker), surroundings_of(node_->context)}, listener);
   } catch (...) {
     listener->on_error(current_error());
     return {};
@@ -216,8 +218,8 @@ void engine::append(append_request request, append_callback done) {
   }
 }
 
-bool engine::cancel(const std::string& sql_query_id) {
-  return node_->cancel(sql_query_id, false);
+bool engine::cancel(const std::string& sql_query_id, const requester& asker) {
+  return node_->cancel(sql_query_id, false, asker);
 }
 
 std::vector<query_report> engine::queries(query_scope scope) {

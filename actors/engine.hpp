@@ -84,13 +84,14 @@ public:
   /// Lays the request's context over the default one, and starts the statement. Never blocks or throws. An
   /// INSERT or a REPLACE runs as a task, which has no timeout unless its context gives one.
   query_handle submit(sql_request request, std::shared_ptr<query_listener> listener,
-                      statements allowed = statements::queries);
+                      statements allowed = statements::queries, requester asker = {});
 
   /// Adds messages to a table as realtime rows. They are durable and visible when `done` is given a receipt.
   void append(append_request request, append_callback done);
 
-  /// Cancels every query with this `sqlQueryId`, on any broker. False if none is running.
-  bool cancel(const std::string& sql_query_id);
+  /// Cancels every query with this `sqlQueryId`, on any broker, that `asker` oversees. False if none is
+  /// running.
+  bool cancel(const std::string& sql_query_id, const requester& asker = {});
 
   /// Queries and tasks, running and retained, oldest first. Counters lag by up to a tenth of a second.
   /// Brokers that do not answer within a second are left out.

@@ -56,11 +56,21 @@ struct stage_report {
   void set_actors(std::vector<partition_report> reports);
 };
 
+/// Who asks the engine for something. Without logins, nobody has a name.
+struct requester {
+  std::string user;
+  bool is_admin = false;
+
+  /// Whether this one may see and cancel the queries of `owner`.
+  bool oversees(std::string_view owner) const { return is_admin || owner == user; }
+};
+
 struct query_report {
   std::string query_id;     ///< Unique; Druid's `dartQueryId`, or a task's id.
   std::string sql_query_id; ///< The context's `sqlQueryId`, or else `query_id`.
   std::string engine;
-  std::string sql;
+  std::string sql; ///< Without its secrets.
+  std::string user;
   std::string broker; ///< The name of the node that runs its controller.
   std::string lane;
   int32_t priority = 0;

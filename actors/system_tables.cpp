@@ -102,6 +102,7 @@ row_list list_queries(engine& node) {
     const json info =
         json::object{{"sqlQueryId", query.sql_query_id},
                      {"sql", query.sql},
+                     {"identity", query.user},
                      {"controllerHost", query.broker},
                      {"startTime", iso_time_string(query.start_time)},
                      {"durationMs", query.end_time.value_or(current_millis()) - query.start_time},
@@ -150,6 +151,20 @@ std::vector<system_table> make_system_tables(engine& node) {
                           "tls_port#", "error_msg"}),
            rows_of(list_tasks)},
           {"queries", columns_named({"id", "engine", "state", "info"}), rows_of(list_queries)}};
+}
+
+std::vector<system_table> as_seen_by(const requester& asker, std::span<const system_table> tables) {
+  std::vector<system_table> seen{tables.begin(), tables.end()};
+  for (system_table& each : seen)
+    if (each.name == "queries")
+      each.list_rows = [asker, list_all = each.list_rows] {
+        row_list rows = list_all();
+        std::erase_if(rows, [&](const value::list& row) {
+          return !asker.oversees(json::parse(row.back().text()).at("identity").text());
+        });
+        return rows;
+      };
+  return seen;
 }
 
 std::vector<system_table> without_rows(std::vector<system_table> tables) {

@@ -8,6 +8,9 @@ namespace volley {
 /// of the moment at which a statement is compiled.
 std::vector<system_table> make_system_tables(engine& node);
 
+/// The same tables, without the queries that `asker` may not see.
+std::vector<system_table> as_seen_by(const requester& asker, std::span<const system_table> tables);
+
 /// The same tables, but listing their rows throws.
 std::vector<system_table> without_rows(std::vector<system_table> tables);
 

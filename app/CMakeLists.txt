@@ -3,7 +3,7 @@ target_compile_definitions(volley_app PRIVATE VOLLEY_VERSION="${PROJECT_VERSION}
 target_link_libraries(volley_app
   PUBLIC volley_actors
   PRIVATE Boost::url CLI11::CLI11 ICU::uc PkgConfig::libedit spdlog::spdlog
-          PkgConfig::prometheus ${NCURSES_LIBRARY})
+          OpenSSL::SSL PkgConfig::prometheus PkgConfig::sodium ${NCURSES_LIBRARY})
 
 add_executable(volley main.cpp)
 # mimalloc takes over `malloc` and `new`; nothing names it, so the linker must be told to keep it.

@@ -116,6 +116,8 @@ struct CancelRequest {
   # To a broker, which answers whether it ran any such query.
   id @0 :Text;
   isTaskId @1 :Bool;  # Or else a `sqlQueryId`.
+  user @2 :Text;      # Other users' queries are left alone, unless this one is an admin.
+  isAdmin @3 :Bool;
 }
 
 struct Greeting {
@@ -190,6 +192,7 @@ struct QueryReport {
   stages @16 :List(StageReport);
   error @17 :Error;
   isCached @18 :Bool;
+  user @19 :Text;
 }
 
 struct QueryList {

@@ -153,11 +153,12 @@ private:
 
   bool cancel(schema::CancelRequest::Reader request) {
     const std::string_view wanted = view_of(request.getId());
+    const requester asker{std::string{view_of(request.getUser())}, request.getIsAdmin()};
     bool is_found = false;
     for (const auto& [id, query] : live_) {
       const query_report& report = *query.admitted.report;
       if (request.getIsTaskId() ? report.is_task && report.query_id == wanted
-                                : report.sql_query_id == wanted) {
+                                : report.sql_query_id == wanted && asker.oversees(report.user)) {
         self_->send(query.controller, stop_order{});
         is_found = true;
       }

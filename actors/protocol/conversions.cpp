@@ -94,6 +94,7 @@ void write(const query_report& report, schema::QueryReport::Builder output) {
   output.setSqlQueryId(as_text(report.sql_query_id));
   output.setEngine(as_text(report.engine));
   output.setSql(as_text(report.sql));
+  output.setUser(as_text(report.user));
   output.setBroker(as_text(report.broker));
   output.setLane(as_text(report.lane));
   output.setPriority(report.priority);
@@ -119,6 +120,7 @@ query_report read(schema::QueryReport::Reader input) {
                       .sql_query_id = copy_of(input.getSqlQueryId()),
                       .engine = copy_of(input.getEngine()),
                       .sql = copy_of(input.getSql()),
+                      .user = copy_of(input.getUser()),
                       .broker = copy_of(input.getBroker()),
                       .lane = copy_of(input.getLane()),
                       .priority = input.getPriority(),

@@ -134,7 +134,8 @@ private:
     report_.sql_query_id =
         compiled.settings.sql_query_id.empty() ? report_.query_id : compiled.settings.sql_query_id;
     report_.engine = compiled.settings.engine;
-    report_.sql = statement_->text();
+    report_.sql = statement_->shown_text();
+    report_.user = statement_->asker().user;
     report_.broker = node_.name;
     report_.lane = request.ticket.lane;
     report_.priority = request.ticket.priority;

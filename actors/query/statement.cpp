@@ -1,7 +1,9 @@
 #include "actors/query/statement.hpp"
 
+#include "actors/system_tables.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/formats/input_description.hpp"
+#include "runtime/text/secrets.hpp"
 #include "sql/parser/quoting.hpp"
 
 #include <algorithm>
@@ -117,8 +119,9 @@ private:
   mutable std::map<std::string, std::shared_ptr<const table>> narrowed_;
 };
 
-statement::statement(sql_request request, statements allowed, statement_surroundings surroundings)
-    : request_{std::move(request)}, allowed_{allowed}, surroundings_{surroundings},
+statement::statement(sql_request request, statements allowed, requester asker,
+                     statement_surroundings surroundings)
+    : request_{std::move(request)}, allowed_{allowed}, asker_{std::move(asker)}, surroundings_{surroundings},
       names_timeout_{request_.context.contains("timeout")},
       view_{std::make_shared<table_view>(surroundings.tables)} {
   const query_context& defaults = surroundings.options.dart.default_context;
@@ -155,11 +158,12 @@ compiled_query statement::compile_in(const planning_environment& environment) co
 }
 
 void statement::compile(uint64_t worker_memory_bytes, uint32_t attempt) {
+  const std::vector<system_table> system_tables = as_seen_by(asker_, surroundings_.system_tables);
   planning_environment environment{.catalog = view_.get(),
                                    .files = surroundings_.options.files,
                                    .memory_bytes = worker_memory_bytes,
                                    .segment_folder = fmt::format("{}/{}", unique_id_, attempt),
-                                   .system_tables = surroundings_.system_tables};
+                                   .system_tables = system_tables};
   rests_on_samples_ = false;
   environment.files.took_sample = may_sample_ ? &rests_on_samples_ : nullptr;
   try {
@@ -188,6 +192,10 @@ bool statement::stays_on_this_node() const {
           return true;
   }
   return !reads_data;
+}
+
+std::string statement::shown_text() const {
+  return without_secrets(request_.text);
 }
 
 std::string statement::query_id() const {

@@ -24,7 +24,7 @@ struct merge_order {
 /// A request on its way to being run. It knows nothing of actors.
 class statement {
 public:
-  statement(sql_request request, statements allowed, statement_surroundings surroundings);
+  statement(sql_request request, statements allowed, requester asker, statement_surroundings surroundings);
   /// An INSERT that reads only the inputs, and hides them as it publishes.
   statement(merge_order merge, statement_surroundings surroundings);
 
@@ -40,8 +40,10 @@ public:
   /// The next `compile` reads all rows to infer them.
   void distrust_samples() { may_sample_ = false; }
 
-  const std::string& text() const { return request_.text; }
   const std::string& result_format() const { return request_.result_format; }
+  /// The text without its secrets.
+  std::string shown_text() const;
+  const requester& asker() const { return asker_; }
   const compiled_query& compiled() const { return compiled_; }
   bool is_task() const { return compiled_.target.has_value(); }
   /// Whether it needs no other node's workers: it reads no data, or files that were uploaded to this node.
@@ -64,6 +66,7 @@ private:
 
   sql_request request_;
   statements allowed_;
+  requester asker_;
   statement_surroundings surroundings_;
   std::string unique_id_ = make_unique_id(); ///< Also its folder in deep storage.
   bool names_timeout_ = false;

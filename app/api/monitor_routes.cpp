@@ -77,6 +77,7 @@ json query_entry(const query_report& query, int64_t now) {
   return json::object{{"id", query.query_id},
                       {"sqlQueryId", query.sql_query_id},
                       {"sql", whole_characters(query.sql, sql_bytes_shown)},
+                      {"user", query.user},
                       {"broker", query.broker},
                       {"isTask", query.is_task},
                       {"isCached", query.is_cached},
@@ -94,8 +95,9 @@ json query_entry(const query_report& query, int64_t now) {
 }
 
 /// What runs or waits, oldest first, and then what finished last.
-std::vector<query_report> queries_to_show(engine& node, const std::string& only_id) {
-  std::vector<query_report> queries = node.queries(query_scope::cluster);
+std::vector<query_report> queries_to_show(engine& node, const http_request& request) {
+  const std::string only_id = request.parameter_or("sqlQueryId", "");
+  std::vector<query_report> queries = visible_queries(node, request);
   if (!only_id.empty())
     std::erase_if(queries, [&](const query_report& query) { return query.sql_query_id != only_id; });
   std::sort(queries.begin(), queries.end(), [](const query_report& left, const query_report& right) {
@@ -112,7 +114,7 @@ http_response show_monitor(engine& node, const http_request& request) {
   json::array nodes;
   for (const node_report& peer : node.nodes())
     nodes.push_back(node_entry(peer));
-  const std::vector<query_report> reports = queries_to_show(node, request.parameter_or("sqlQueryId", ""));
+  const std::vector<query_report> reports = queries_to_show(node, request);
   const int64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds{1};
   json::array queries;
   for (const query_report& query : reports)
@@ -128,8 +130,8 @@ http_response show_metrics(engine& node, const http_request& /*request*/) {
 } // namespace
 
 void add_monitor_routes(router& routes, engine& node) {
-  routes.add("GET", "/volley/v1/monitor", handler_on(node, show_monitor));
-  routes.add("GET", "/metrics", handler_on(node, show_metrics));
+  routes.add("GET", "/volley/v1/monitor", access_role::reader, handler_on(node, show_monitor));
+  routes.add("GET", "/metrics", access_role::reader, handler_on(node, show_metrics));
 }
 
 } // namespace volley

@@ -60,7 +60,7 @@ void run_query(engine& node, const http_request& request, const std::shared_ptr<
 
 http_response cancel_query(engine& node, const http_request& request) {
   const std::string& id = request.path_parameters.at("id");
-  if (!node.cancel(id))
+  if (!node.cancel(id, requester_of(request.user)))
     throw query_error{error_category::not_found, "No query with the id [{}] is running.", id};
   return {.status = 202};
 }
@@ -76,7 +76,7 @@ http_response list_queries(engine& node, const http_request& request) {
   const bool include_complete = request.has_flag("includeComplete");
   const query_scope scope = request.has_flag("selfOnly") ? query_scope::this_node : query_scope::cluster;
   json::array queries;
-  for (const query_report& query : node.queries(scope))
+  for (const query_report& query : visible_queries(node, request, scope))
     if (!query.is_task && (include_complete || !query.end_time))
       queries.push_back(query_summary(query));
   return json_response(json::object{{"queries", queries}});
@@ -84,7 +84,7 @@ http_response list_queries(engine& node, const http_request& request) {
 
 http_response report_query(engine& node, const http_request& request) {
   const std::string& id = request.path_parameters.at("id");
-  const std::vector<query_report> queries = node.queries(query_scope::cluster);
+  const std::vector<query_report> queries = visible_queries(node, request);
   const auto newest = std::find_if(queries.rbegin(), queries.rend(),
                                    [&](const query_report& query) { return query.sql_query_id == id; });
   if (newest == queries.rend())
@@ -96,12 +96,14 @@ http_response report_query(engine& node, const http_request& request) {
 } // namespace
 
 void add_query_routes(router& routes, engine& node) {
-  routes.add("POST", "/druid/v2/sql", streaming_handler{std::bind_front(run_query, std::ref(node))});
-  routes.add("DELETE", "/druid/v2/sql/{id}", handler_on(node, cancel_query));
-  routes.add("DELETE", "/druid/v2/{id}", handler_on(node, cancel_query));
-  routes.add("GET", "/druid/v2/sql/engines", handler_on(node, list_engines));
-  routes.add("GET", "/druid/v2/sql/queries", handler_on(node, list_queries));
-  routes.add("GET", "/druid/v2/sql/queries/{id}/reports", handler_on(node, report_query));
+  routes.add("POST", "/druid/v2/sql", access_role::reader,
+             streaming_handler{std::bind_front(run_query, std::ref(node))});
+  routes.add("DELETE", "/druid/v2/sql/{id}", access_role::reader, handler_on(node, cancel_query));
+  routes.add("DELETE", "/druid/v2/{id}", access_role::reader, handler_on(node, cancel_query));
+  routes.add("GET", "/druid/v2/sql/engines", access_role::reader, handler_on(node, list_engines));
+  routes.add("GET", "/druid/v2/sql/queries", access_role::reader, handler_on(node, list_queries));
+  routes.add("GET", "/druid/v2/sql/queries/{id}/reports", access_role::reader,
+             handler_on(node, report_query));
 }
 
 } // namespace volley

@@ -7,10 +7,14 @@
 
 namespace volley {
 json query_summary(const query_report& query) {
-  return json::object{{"engine", query.engine},         {"sqlQueryId", query.sql_query_id},
-                      {"dartQueryId", query.query_id},  {"sql", query.sql},
-                      {"controllerHost", query.broker}, {"authenticator", "allowAll"},
-                      {"identity", "allowAll"},         {"startTime", iso_time_string(query.start_time)},
+  return json::object{{"engine", query.engine},
+                      {"sqlQueryId", query.sql_query_id},
+                      {"dartQueryId", query.query_id},
+                      {"sql", query.sql},
+                      {"controllerHost", query.broker},
+                      {"authenticator", query.user.empty() ? "allowAll" : "basic"},
+                      {"identity", query.user.empty() ? "allowAll" : query.user},
+                      {"startTime", iso_time_string(query.start_time)},
                       {"state", name_of(query.state)}};
 }
 

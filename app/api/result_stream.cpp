@@ -1,6 +1,7 @@
 #include "app/api/result_stream.hpp"
 
 #include "app/api/metrics.hpp"
+#include "app/api/routes.hpp"
 #include "app/http/error_body.hpp"
 #include "app/log/log.hpp"
 
@@ -49,7 +50,8 @@ void stream_result(engine& node, std::string api, sql_request request, std::uniq
                    const std::shared_ptr<http_responder>& responder) {
   const auto stream = std::make_shared<result_stream>(std::move(body), responder);
   responder->report_to(stream);
-  stream->steer_with(node.submit(std::move(request), measured(std::move(api), stream)));
+  stream->steer_with(node.submit(std::move(request), measured(std::move(api), stream), statements::queries,
+                                 requester_of(responder->user())));
 }
 
 } // namespace volley

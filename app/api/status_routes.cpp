@@ -81,21 +81,23 @@ http_response show_table_load_status(engine& node, const http_request& request) 
 } // namespace
 
 void add_status_routes(router& routes, engine& node) {
-  routes.add("GET", "/status", handler_on(node, show_status));
-  routes.add("GET", "/status/properties", handler_on(node, show_properties));
-  routes.add("GET", "/status/health", always_answering(json_response(true)));
-  routes.add("GET", "/status/selfDiscovered/status",
+  routes.add("GET", "/status", access_role::reader, handler_on(node, show_status));
+  routes.add("GET", "/status/properties", access_role::admin, handler_on(node, show_properties));
+  routes.add("GET", "/status/health", access_role::anybody, always_answering(json_response(true)));
+  routes.add("GET", "/status/selfDiscovered/status", access_role::reader,
              always_answering(json_response(json::object{{"selfDiscovered", true}})));
   for (const char* path : {"/druid/broker/v1/readiness", "/druid/historical/v1/readiness"})
-    routes.add("GET", path, handler_on(node, show_readiness));
+    routes.add("GET", path, access_role::reader, handler_on(node, show_readiness));
   for (const char* path : {"/druid/coordinator/v1/isLeader", "/druid/indexer/v1/isLeader"})
-    routes.add("GET", path, always_answering(json_response(json::object{{"leader", true}})));
+    routes.add("GET", path, access_role::reader,
+               always_answering(json_response(json::object{{"leader", true}})));
   for (const char* path : {"/druid/v2/datasources", "/druid/coordinator/v1/datasources",
                            "/druid/coordinator/v1/metadata/datasources"})
-    routes.add("GET", path, handler_on(node, list_tables));
-  routes.add("GET", "/druid/v2/datasources/{table}", handler_on(node, describe_columns));
-  routes.add("GET", "/druid/coordinator/v1/loadstatus", handler_on(node, show_load_status));
-  routes.add("GET", "/druid/coordinator/v1/datasources/{table}/loadstatus",
+    routes.add("GET", path, access_role::reader, handler_on(node, list_tables));
+  routes.add("GET", "/druid/v2/datasources/{table}", access_role::reader, handler_on(node, describe_columns));
+  routes.add("GET", "/druid/coordinator/v1/loadstatus", access_role::reader,
+             handler_on(node, show_load_status));
+  routes.add("GET", "/druid/coordinator/v1/datasources/{table}/loadstatus", access_role::reader,
              handler_on(node, show_table_load_status));
 }
 

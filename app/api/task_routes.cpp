@@ -51,7 +51,8 @@ void submit_task(engine& node, const http_request& request,
   if (auto* refusal = std::get_if<http_response>(&read))
     return responder->reply(std::move(*refusal));
   node.submit(std::move(std::get<sql_call>(read).request),
-              measured("task", std::make_shared<task_submission>(responder)), statements::ingestions);
+              measured("task", std::make_shared<task_submission>(responder)), statements::ingestions,
+              requester_of(request.user));
 }
 
 void submit_spec(engine& node, const http_request& request,
@@ -59,7 +60,7 @@ void submit_spec(engine& node, const http_request& request,
   if (!json::parse(request.body, "The task").is_object())
     throw query_error{error_category::invalid_input, "The task must be a JSON object."};
   node.submit({.text = request.body}, measured("task", std::make_shared<task_submission>(responder, true)),
-              statements::ingestions);
+              statements::ingestions, requester_of(request.user));
 }
 
 task_record named_task(engine& node, const http_request& request) {
@@ -128,17 +129,20 @@ http_response list_tasks(engine& node, const http_request& request, std::string_
 } // namespace
 
 void add_task_routes(router& routes, engine& node) {
-  routes.add("POST", "/druid/v2/sql/task", streaming_handler{std::bind_front(submit_task, std::ref(node))});
-  routes.add("GET", "/druid/v2/sql/task/enabled",
+  routes.add("POST", "/druid/v2/sql/task", access_role::writer,
+             streaming_handler{std::bind_front(submit_task, std::ref(node))});
+  routes.add("GET", "/druid/v2/sql/task/enabled", access_role::reader,
              always_answering(json_response(json::object{{"enabled", true}})));
-  routes.add("POST", "/druid/indexer/v1/task",
+  routes.add("POST", "/druid/indexer/v1/task", access_role::writer,
              streaming_handler{std::bind_front(submit_spec, std::ref(node))});
-  routes.add("GET", "/druid/indexer/v1/task/{id}", handler_on(node, show_payload));
-  routes.add("GET", "/druid/indexer/v1/task/{id}/status", handler_on(node, show_status));
-  routes.add("GET", "/druid/indexer/v1/task/{id}/reports", handler_on(node, show_reports));
-  routes.add("POST", "/druid/indexer/v1/task/{id}/shutdown", handler_on(node, shut_down));
+  routes.add("GET", "/druid/indexer/v1/task/{id}", access_role::writer, handler_on(node, show_payload));
+  routes.add("GET", "/druid/indexer/v1/task/{id}/status", access_role::writer, handler_on(node, show_status));
+  routes.add("GET", "/druid/indexer/v1/task/{id}/reports", access_role::writer,
+             handler_on(node, show_reports));
+  routes.add("POST", "/druid/indexer/v1/task/{id}/shutdown", access_role::writer,
+             handler_on(node, shut_down));
   for (const std::string state : {"", "running", "complete", "pending", "waiting"})
-    routes.add("GET", "/druid/indexer/v1/" + (state.empty() ? "tasks" : state + "Tasks"),
+    routes.add("GET", "/druid/indexer/v1/" + (state.empty() ? "tasks" : state + "Tasks"), access_role::writer,
                plain_handler{
                    [&node, state](const http_request& request) { return list_tasks(node, request, state); }});
 }

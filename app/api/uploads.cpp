@@ -72,11 +72,13 @@ uploads::~uploads() {
 }
 
 void uploads::add_routes(router& routes) {
-  routes.add("PUT", "/volley/v1/uploads/{name}", upload_handler{[this](const http_request& request) {
+  routes.add("PUT", "/volley/v1/uploads/{name}", access_role::writer,
+             upload_handler{[this](const http_request& request) {
                return std::make_unique<incoming_file>(*this,
                                                       checked_name(request.path_parameters.at("name")));
              }});
-  routes.add("DELETE", "/volley/v1/uploads/{id}", plain_handler{[this](const http_request& request) {
+  routes.add("DELETE", "/volley/v1/uploads/{id}", access_role::writer,
+             plain_handler{[this](const http_request& request) {
                const std::string& id = request.path_parameters.at("id");
                if (!erase(id))
                  throw query_error{error_category::not_found, "There is no upload with the id [{}].", id};

@@ -3,6 +3,7 @@
 #include "actors/node_report.hpp"
 #include "app/commands/commands.hpp"
 #include "app/commands/result_printer.hpp"
+#include "app/commands/users.hpp"
 #include "app/terminal/console.hpp"
 #include "app/terminal/error_text.hpp"
 #include "runtime/base/suggestion.hpp"
@@ -54,6 +55,13 @@ Examples:
   volley top --once
   volley top --json | jq '.queries[].sql')";
 
+constexpr const char* user_examples = R"(Examples:
+  volley user add ada admin --users /etc/volley/users     asks for the password, or reads it from stdin
+  volley user role ada writer --users /etc/volley/users
+  volley user list --users /etc/volley/users
+
+A running server follows the file at once.)";
+
 constexpr uint64_t least_memory_bytes = uint64_t{64} << 20U;
 
 /// Everything that the arguments can say.
@@ -64,6 +72,7 @@ struct arguments {
   load_options load;
   bool is_dry_run = false;
   listen_options listen;
+  user_options user;
   file_access files;
   std::string config_file;
   std::string role = "all";
@@ -176,11 +185,25 @@ void add_serve_options(CLI::App& command, arguments& given) {
   add_text(command, "--config", "FILE", given.config_file, "Druid's runtime properties")
       ->check(CLI::Validator{CLI::ExistingFile}.description(""));
   add_text(command, "--listen", "ADDRESS", given.listen.address,
-           "Beyond loopback, only with --trusted-proxy (127.0.0.1)");
+           "Beyond loopback, only with --users and --tls, or --trusted-proxy (127.0.0.1)");
+  add_text(command, "--users", "FILE", given.listen.users_file,
+           "Demand a login of those in it; see `volley user`")
+      ->check(CLI::Validator{CLI::ExistingFile}.description(""));
+  add_text(command, "--tls", "DIR", given.listen.tls_folder, "Serve HTTPS with its tls.crt and tls.key")
+      ->check(CLI::Validator{CLI::ExistingDirectory}.description(""));
   add_repeatable(command, "--trusted-proxy", "ADDRESS", given.listen.trusted_proxies,
                  "A proxy that may connect; repeatable");
   add_repeatable(command, "--public-host", "NAME", given.listen.public_hosts,
-                 "A host name that clients reach the proxy by; repeatable");
+                 "A host name that clients reach the server by; repeatable");
+}
+
+void add_user_options(CLI::App& command, user_options& user) {
+  add_text(command, "ACTION", "", user.action, "add, remove, password, role or list")
+      ->required()
+      ->check(CLI::IsMember{{"add", "remove", "password", "role", "list"}}.description(""));
+  add_text(command, "NAME", "", user.name, "The user");
+  add_text(command, "ROLE", "", user.role, "reader (the default), writer or admin");
+  add_text(command, "--users", "FILE", user.file, "The file of users")->required();
 }
 
 void add_cluster_options(CLI::App& command, arguments& given) {
@@ -244,6 +267,10 @@ server_config server_config_of(const CLI::App& command, const arguments& given) 
 }
 
 exit_code run(const CLI::App& command, arguments& given) {
+  if (command.get_name() == "user")
+    return run_user(given.user);
+  std::string& url = command.get_name() == "top" ? given.top.url : given.location.url;
+  url = with_login(url);
   if (command.get_name() == "top")
     return run_top(given.top);
   apply_environment(given.location.embedded.storage);
@@ -294,6 +321,8 @@ exit_code run_command_line(int count, char** words) {
       *program.add_subcommand("serve", "Answer Druid's and Drill's HTTP APIs")->footer(serve_examples);
   add_serve_options(serve, given);
   add_cluster_options(serve, given);
+  add_user_options(*program.add_subcommand("user", "Manage the logins of a server")->footer(user_examples),
+                   given.user);
   add_top_options(*program.add_subcommand("top", "Watch nodes, queries and actors")->footer(top_examples),
                   given.top);
   add_backup_options(

@@ -3,6 +3,7 @@
 #include "app/commands/commands.hpp"
 #include "app/log/log.hpp"
 
+#include <filesystem>
 #include <sys/resource.h>
 
 namespace volley {
@@ -16,9 +17,24 @@ void allow_more_open_files() {
   }
 }
 
+/// Any reader could select a file under a read root.
+void check_secrets_are_out_of_reach(const server_config& config) {
+  const auto& cluster_tls = config.engine.cluster.tls;
+  const std::string& tls_folder = config.listen.tls_folder;
+  for (const std::string& secret :
+       {config.listen.users_file, tls_folder.empty() ? "" : tls_folder + "/tls.key",
+        cluster_tls ? cluster_tls->key : ""})
+    for (const std::string& root : config.engine.files.read_roots)
+      if (std::filesystem::exists(secret) && *std::filesystem::relative(secret, root).begin() != "..")
+        throw query_error{error_category::forbidden,
+                          "[{}] lies under the read root [{}], where any query could read it.", secret, root}
+            .hint("Move it elsewhere.");
+}
+
 } // namespace
 
 exit_code run_serve(server_config config) {
+  check_secrets_are_out_of_reach(config);
   allow_more_open_files();
   // The engine goes first at the end, since its last words to listeners still reach the server's responders.
   http_server server{config.listen};
@@ -35,7 +51,9 @@ exit_code run_serve(server_config config) {
   add_table_routes(routes, node);
   add_supervisor_routes(routes, node);
   add_status_routes(routes, node);
+  add_drill_routes(routes, node);
   add_monitor_routes(routes, node);
+  add_access_routes(routes);
   uploaded.add_routes(routes);
 
   for (const std::string& key : config.ignored_keys)

@@ -105,6 +105,18 @@ constexpr auto known_properties = std::to_array<known_property>({
      }},
     {"druid.export.storage.baseDir",
      [](const property& entry, server_config& config) { config.engine.files.export_root = entry.value; }},
+    {"druid.server.http.maxIdleTime",
+     [](const property& entry, server_config& config) {
+       config.listen.limits.idle_time = duration_of(entry);
+       if (config.listen.limits.idle_time.count() == 0)
+         refuse(entry, "longer than zero");
+     }},
+    {"volley.maxConnections",
+     [](const property& entry, server_config& config) { config.listen.limits.connections = integer_of(entry, 1); }},
+    {"volley.maxRequestSize",
+     [](const property& entry, server_config& config) { config.listen.limits.body_bytes = parse_byte_size(entry.value); }},
+    {"volley.maxUploadSize",
+     [](const property& entry, server_config& config) { config.listen.limits.upload_bytes = parse_byte_size(entry.value); }},
     {"volley.maxQueuedQueries",
      [](const property& entry, server_config& config) {
        config.engine.max_queued_queries = integer_of(entry, 0);

@@ -1,5 +1,6 @@
 #include "app/http/client_connection.hpp"
 
+#include "app/access/logins.hpp"
 #include "app/http/outgoing_response.hpp"
 #include "runtime/base/error.hpp"
 
@@ -11,31 +12,28 @@
 #include <unistd.h>
 
 namespace volley {
-namespace {
 
-server_address checked_address(std::string_view url) {
-  const bool has_scheme = url.find("://") != std::string_view::npos;
-  const auto address = parse_server_address(fmt::format("{}{}", has_scheme ? "" : "http://", url));
-  if (!address || address->scheme != "http")
-    throw query_error{error_category::invalid_input, "[{}] is not the http:// address of a server.", url}
-        .hint("One looks like http://localhost:8888.");
-  return *address;
+client_connection::client_connection(std::string_view url) : server_{checked_server_address(url)} {
+  if (server_.scheme == "https")
+    tls_context_ = tls_context::for_client();
+  else if (!server_.user.empty() && !server_.is_loopback())
+    throw query_error{error_category::invalid_input,
+                      "The password would cross the network to [{}] as plain text.", server_.host}
+        .hint("Use https://.");
 }
-
-} // namespace
-
-client_connection::client_connection(std::string_view url) : server_{checked_address(url)} {}
 
 void client_connection::close() {
   if (socket_ >= 0)
     ::close(std::exchange(socket_, -1));
   input_.clear();
+  tls_.reset();
 }
 
 void client_connection::connect(const wait_observer& on_wait) {
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  const char* port = server_.port.empty() ? "80" : server_.port.c_str();
+  const char* usual_port = tls_context_ ? "443" : "80";
+  const char* port = server_.port.empty() ? usual_port : server_.port.c_str();
   if (const int failure = getaddrinfo(server_.host.c_str(), port, &wanted, &found); failure != 0)
     throw query_error{error_category::service_unavailable, "Cannot find the host [{}]: {}.", server_.host,
                       gai_strerror(failure)};
@@ -52,6 +50,8 @@ void client_connection::connect(const wait_observer& on_wait) {
     }
     if (const int enabled = 1; failure == 0) {
       setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &enabled, sizeof enabled);
+      if (tls_context_)
+        shake_hands(on_wait);
       return;
     }
   }
@@ -59,6 +59,14 @@ void client_connection::connect(const wait_observer& on_wait) {
   throw query_error{error_category::service_unavailable, "Cannot connect to [{}]: {}.", server_.authority,
                     std::strerror(failure)}
       .hint("Is `volley serve` running there?");
+}
+
+void client_connection::shake_hands(const wait_observer& on_wait) {
+  tls_ = tls_context_->connect(server_.host);
+  while (write(tls_->take_output(), on_wait) && !tls_->is_established())
+    if (!read(on_wait))
+      throw query_error{error_category::service_unavailable, "[{}] hung up before TLS was set up.",
+                        server_.authority};
 }
 
 bool client_connection::is_reusable() const {
@@ -82,12 +90,15 @@ http_response client_connection::exchange(const http_request& request, const wai
 
 void client_connection::send(const http_request& request, uint64_t further_body_bytes,
                              const wait_observer& on_wait) {
-  if (!is_reusable())
-    connect(on_wait);
+  const bool is_open = is_reusable();
   response_ = message_parser::for_response();
+  if (!is_open)
+    connect(on_wait);
   http_headers headers = request.headers;
   if (header_value(headers, "Host").empty())
     headers.push_back({"Host", server_.authority});
+  if (!server_.user.empty())
+    headers.push_back({"Authorization", credentials{server_.user, server_.password}.header()});
   headers.push_back({"Content-Length", std::to_string(request.body.size() + further_body_bytes)});
   send_bytes(fmt::format("{} {}{} HTTP/1.1\r\n{}\r\n{}", request.method, server_.path, request.target,
                          header_lines(headers), request.body),
@@ -95,9 +106,19 @@ void client_connection::send(const http_request& request, uint64_t further_body_
 }
 
 bool client_connection::send_bytes(std::string_view bytes, const wait_observer& on_wait) {
+  if (!tls_)
+    return write(bytes, on_wait);
+  tls_->send(bytes);
+  return write(tls_->take_output(), on_wait);
+}
+
+bool client_connection::write(std::string_view bytes, const wait_observer& on_wait) {
   while (!bytes.empty()) {
-    if (wait_for(POLLIN | POLLOUT, on_wait) != POLLOUT)
-      return false;
+    if (wait_for(POLLIN | POLLOUT, on_wait) != POLLOUT) {
+      if (!read(on_wait) || !input_.empty())
+        return false;
+      continue; // TLS has messages of its own, which are no answer.
+    }
     const ssize_t sent = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EAGAIN && errno != EINTR)
       return false;
@@ -106,17 +127,28 @@ bool client_connection::send_bytes(std::string_view bytes, const wait_observer& 
   return true;
 }
 
-void client_connection::receive(const wait_observer& on_wait) {
+bool client_connection::read(const wait_observer& on_wait) {
   wait_for(POLLIN, on_wait);
   std::array<char, size_t{128} << 10U> bytes;
   const ssize_t size = recv(socket_, bytes.data(), bytes.size(), 0);
-  if (size > 0) {
+  if (size <= 0)
+    return size < 0 && (errno == EAGAIN || errno == EINTR);
+  if (tls_)
+    tls_->receive({bytes.data(), static_cast<size_t>(size)}, input_);
+  else
     input_.append(bytes.data(), size);
-    response_->parse(input_);
-  } else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
-    close();
-    response_->end_of_input();
-  }
+  return true;
+}
+
+void client_connection::receive(const wait_observer& on_wait) {
+  const size_t unparsed = input_.size();
+  response_->parse(input_); // It may have come while the request was being sent.
+  if (input_.size() < unparsed)
+    return;
+  if (read(on_wait))
+    return response_->parse(input_);
+  close();
+  response_->end_of_input();
 }
 
 const message_head& client_connection::read_head(const wait_observer& on_wait) {

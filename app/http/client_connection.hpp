@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/http/message_parser.hpp"
+#include "app/http/tls.hpp"
 #include "app/http/url.hpp"
 
 #include <chrono>
@@ -16,6 +17,7 @@ public:
   using wait_observer = std::function<void()>;
   static constexpr std::chrono::milliseconds wait_interval{100};
 
+  /// A login in the URL goes with every request.
   explicit client_connection(std::string_view url);
   client_connection(const client_connection&) = delete;
   client_connection& operator=(const client_connection&) = delete;
@@ -40,12 +42,18 @@ public:
 
 private:
   void connect(const wait_observer& on_wait);
+  void shake_hands(const wait_observer& on_wait);
   bool is_reusable() const;
   /// Returns those of `poll`'s events that came.
   short wait_for(short events, const wait_observer& on_wait) const;
+  /// Both move bytes over the socket, and return false once there is no point in going on.
+  bool write(std::string_view bytes, const wait_observer& on_wait);
+  bool read(const wait_observer& on_wait);
   void receive(const wait_observer& on_wait);
 
   server_address server_;
+  std::optional<tls_context> tls_context_;
+  std::optional<tls_session> tls_;
   int socket_ = -1;
   std::string input_;
   std::unique_ptr<message_parser> response_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/access/role.hpp"
+
 #include <map>
 #include <string>
 #include <string_view>
@@ -26,6 +28,7 @@ struct http_request {
   std::string body;
   http_parameters path_parameters;  ///< What stood for each `{name}` of the route's pattern, decoded.
   http_parameters query_parameters; ///< Decoded. A bare key has an empty value.
+  http_user user;
 
   /// The `Content-Type` in lower case, without parameters such as the charset.
   std::string media_type() const;

@@ -23,14 +23,16 @@ std::optional<http_parameters> match_path(std::span<const std::string> pattern,
 
 } // namespace
 
-void router::add(std::string method, std::string_view pattern, route_handler handler) {
+void router::add(std::string method, std::string_view pattern, access_role least_role,
+                 route_handler handler) {
   std::vector<std::string> segments;
   for (size_t start = 1; start < pattern.size(); start += segments.back().size() + 1)
     segments.emplace_back(pattern.substr(start, pattern.find('/', start) - start));
-  routes_.push_back({std::move(method), std::move(segments), std::move(handler)});
+  routes_.push_back(
+      {std::move(method), std::string{pattern}, least_role, std::move(handler), std::move(segments)});
 }
 
-std::variant<const route_handler*, http_response> router::match(http_request& request) const {
+std::variant<const route*, http_response> router::match(http_request& request) const {
   std::optional<request_target> target = parse_target(request.target);
   if (!target)
     return error_response({error_category::invalid_input, "[{}] is not a valid path.", request.target});
@@ -43,7 +45,7 @@ std::variant<const route_handler*, http_response> router::match(http_request& re
     if (candidate.method == request.method || (candidate.method == "GET" && request.method == "HEAD")) {
       request.path_parameters = std::move(*parameters);
       request.query_parameters = std::move(target->query);
-      return &candidate.handler;
+      return &candidate;
     }
     allowed += (allowed.empty() ? "" : ", ") + candidate.method;
   }

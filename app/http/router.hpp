@@ -36,6 +36,9 @@ public:
 
   /// Only the handler may call this one, before it returns.
   virtual void report_to(std::weak_ptr<delivery_observer> observer) = 0;
+
+  /// Whom it answers.
+  virtual const http_user& user() const = 0;
 };
 
 /// Takes a request's body as it arrives. It is called off the HTTP thread, one call at a time.
@@ -57,22 +60,30 @@ using upload_handler = std::function<std::unique_ptr<body_sink>(const http_reque
 
 using route_handler = std::variant<plain_handler, streaming_handler, upload_handler>;
 
+struct route {
+  std::string method;
+  std::string pattern;
+  access_role least_role; ///< The server refuses anybody below it before the handler or the body is reached.
+  route_handler handler;
+  std::vector<std::string> segments; ///< Of the pattern.
+};
+
 /// The table of routes. Of several that match, the first wins.
 class router {
 public:
   /// In a pattern, a segment such as `{id}` matches any one segment.
-  void add(std::string method, std::string_view pattern, route_handler handler);
+  void add(std::string method, std::string_view pattern, access_role least_role, route_handler handler);
+  /// For admins only.
+  void add(std::string method, std::string_view pattern, route_handler handler) {
+    add(std::move(method), pattern, access_role::admin, std::move(handler));
+  }
 
-  /// Finds the request's handler and fills in its parameters, or else gives the refusal to send.
-  std::variant<const route_handler*, http_response> match(http_request& request) const;
+  /// Finds the request's route and fills in its parameters, or else gives the refusal to send.
+  std::variant<const route*, http_response> match(http_request& request) const;
+
+  const std::vector<route>& all() const { return routes_; }
 
 private:
-  struct route {
-    std::string method;
-    std::vector<std::string> segments;
-    route_handler handler;
-  };
-
   std::vector<route> routes_;
 };
 

@@ -2,19 +2,36 @@
 
 #include "app/http/router.hpp"
 
+#include <chrono>
 #include <cstdint>
 
 namespace volley {
 
-inline constexpr uint64_t max_body_bytes = uint64_t{16} << 20U;
-inline constexpr uint64_t max_upload_bytes = uint64_t{1} << 40U;
+namespace serving {
+class listener;
+}
+
+struct http_limits {
+  uint64_t body_bytes = uint64_t{16} << 20U;
+  uint64_t upload_bytes = uint64_t{1} << 40U;
+  uint32_t connections = 4096;
+  /// How long a client may send nothing that is awaited, or take nothing that is offered.
+  std::chrono::milliseconds idle_time = std::chrono::minutes{10};
+
+  /// Of all the bodies that are arriving at one time.
+  uint64_t arriving_bytes() const { return 8 * body_bytes; }
+};
 
 struct listen_options {
   std::string address = "127.0.0.1";
   uint16_t port = 8888; ///< 0 for any that is free.
-  /// The addresses beyond loopback that may connect. Without any, `address` must be loopback.
+  /// Beyond loopback, both of these are needed, or else a trusted proxy.
+  std::string users_file;
+  std::string tls_folder;
+  /// If there are any, no other address beyond loopback may connect.
   std::vector<std::string> trusted_proxies;
   std::vector<std::string> public_hosts; ///< See `check_origin`.
+  http_limits limits;
 };
 
 /// HTTP/1.1 on one thread, which parses requests and sends bytes that others have made.
@@ -36,8 +53,7 @@ public:
   void run(const router& routes, std::function<bool()> drain);
 
 private:
-  class listener;
-  std::unique_ptr<listener> listener_;
+  std::unique_ptr<serving::listener> listener_;
 };
 
 } // namespace volley

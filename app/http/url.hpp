@@ -20,15 +20,24 @@ struct server_address {
   std::string port;      ///< Empty if the URL names none.
   std::string authority; ///< The host and the port as a `Host` header spells them.
   std::string path;      ///< Without a slash at the end.
+  std::string user;
+  std::string password;
+
+  bool is_loopback() const;
 };
 
 /// Of a URL such as `http://localhost:8888/prefix`.
 std::optional<server_address> parse_server_address(std::string_view url);
+/// Of what a user typed, which may lack the `http://`. Throws a `query_error` unless it is HTTP or HTTPS.
+server_address checked_server_address(std::string_view url);
 
 /// Escapes everything but letters, digits and `-._~`.
 std::string percent_encoded(std::string_view text);
 
 /// Undoes the escapes of a form's body, where `+` is a space. Empty if an escape is malformed.
 std::optional<std::string> form_decoded(std::string_view text);
+
+/// The fields of a form's body. Empty if an escape is malformed.
+std::optional<http_parameters> parse_form(std::string_view body);
 
 } // namespace volley

@@ -1,6 +1,7 @@
 #include "app/log/log.hpp"
 
 #include "app/terminal/display_text.hpp"
+#include "runtime/text/secrets.hpp"
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -14,7 +15,7 @@ void log_at(spdlog::level::level_enum level, std::string_view message) {
     made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
     return made;
   }();
-  logger.log(level, spdlog::string_view_t{visible_text(message)});
+  logger.log(level, spdlog::string_view_t{visible_text(without_secrets(message))});
 }
 
 } // namespace

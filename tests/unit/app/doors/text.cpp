@@ -2,13 +2,14 @@
 #include "app/config/properties.hpp"
 #include "app/config/server_config.hpp"
 #include "app/http/error_body.hpp"
+#include "app/http/gate.hpp"
 #include "app/http/message_parser.hpp"
-#include "app/http/origin_guard.hpp"
 #include "app/http/outgoing_response.hpp"
 #include "app/terminal/display_text.hpp"
 #include "app/terminal/error_text.hpp"
 #include "app/terminal/table_layout.hpp"
 #include "runtime/memory/buffer.hpp"
+#include "runtime/text/secrets.hpp"
 
 #include <boost/test/unit_test.hpp>
 
@@ -118,13 +119,40 @@ BOOST_AUTO_TEST_CASE(a_header_value_cannot_add_a_line) {
 }
 
 BOOST_AUTO_TEST_CASE(only_known_hosts_and_origins_pass) {
-  const std::vector<std::string> known{"Data.example"};
-  for (const char* host : {"localhost:8888", "127.0.0.2", "[::1]:80", "data.example"})
-    BOOST_CHECK_NO_THROW(check_origin({{"Host", host}}, known));
+  listen_options known{.public_hosts = {"Data.example"}};
+  for (const char* host : {"localhost:8888", "127.0.0.2", "[::1]:80", "data.example", "10.0.0.5:8888"})
+    BOOST_CHECK_NO_THROW(check_origin({{"Host", host}}, known, "10.0.0.5"));
   for (const char* host : {"other.example", "localhost.other.example", "127.0.0.1.other.example"})
-    BOOST_CHECK_THROW(check_origin({{"Host", host}}, known), query_error);
+    BOOST_CHECK_THROW(check_origin({{"Host", host}}, known, "10.0.0.5"), query_error);
   for (const char* origin : {"null", "http://localhost:1", "https://other.example"})
-    BOOST_CHECK_THROW(check_origin({{"Host", "localhost:8888"}, {"Origin", origin}}, known), query_error);
+    BOOST_CHECK_THROW(check_origin({{"Host", "localhost:8888"}, {"Origin", origin}}, known, "10.0.0.5"),
+                      query_error);
+}
+
+BOOST_AUTO_TEST_CASE(only_behind_a_proxy_may_the_origin_differ_from_the_host) {
+  listen_options known{.public_hosts = {"data.example"}};
+  const http_headers rewritten{{"Host", "localhost:8888"}, {"Origin", "https://data.example"}};
+  BOOST_CHECK_THROW(check_origin(rewritten, known, ""), query_error);
+  known.trusted_proxies = {"10.0.0.2"};
+  BOOST_CHECK_NO_THROW(check_origin(rewritten, known, ""));
+}
+
+BOOST_AUTO_TEST_CASE(secrets_are_hidden_and_json_stays_valid) {
+  const auto spec_with = [](std::string_view secret) -> json {
+    return json::object{
+        {"sasl.jaas.config", secret}, {"password", json::object{{"password", secret}}}, {"tokens", "kept"}};
+  };
+  const auto inside_sql = [](const json& spec) {
+    return json{json::object{{"query", spec.to_string()}}}.to_string();
+  };
+  for (const char* secret : {"x", "a\"b", "a\\", "\\\"", "é\n"}) {
+    BOOST_TEST(without_secrets(spec_with(secret).to_string()) == spec_with("[hidden]").to_string());
+    BOOST_TEST(without_secrets(inside_sql(spec_with(secret))) == inside_sql(spec_with("[hidden]")));
+  }
+  BOOST_TEST(without_secrets("[postgresql://me:p@ss@db/x?password=y&a=b]") ==
+             "[postgresql://me:[hidden]@db/x?password=[hidden]&a=b]");
+  for (const char* harmless : {"SELECT \"password\" FROM t WHERE u = 'http://h:80/a@b?c=d'", "SELECT 1"})
+    BOOST_TEST(without_secrets(harmless) == harmless);
 }
 
 BOOST_AUTO_TEST_CASE(a_stream_arrives_whole_however_it_is_cut) {
