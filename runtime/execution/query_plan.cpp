@@ -66,10 +66,10 @@ std::vector<stage_input> query_plan::inputs_of(uint32_t number) const {
   for (const auto step : reader.getSteps())
     if (step.isProbe())
       awaited.insert(step.getProbe().getBuildStage());
-  const std::set<uint32_t> rankings = rankings_used_by(reader);
-  for (uint32_t earlier = 0; earlier < number; ++earlier) {
+  std::set<uint32_t> rankings = rankings_used_by(reader);
+  for (uint32_t earlier = 0; earlier < number && !rankings.empty(); ++earlier) {
     const auto source = stage(earlier).getSource();
-    if (source.isRanking() && rankings.contains(source.getRanking()))
+    if (source.isRanking() && rankings.erase(source.getRanking()) > 0)
       awaited.insert(earlier);
   }
 

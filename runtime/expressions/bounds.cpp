@@ -241,6 +241,10 @@ value_bounds bounds_of(const expression& tree, const std::function<value_bounds(
   }
   if (tree.arguments().empty())
     return {};
+  // Scans ask for each block, and walking so long a list takes longer than testing the block's rows.
+  constexpr size_t longest_walked_list = 512;
+  if (tree.is_call(op::in_list) && tree.arguments().size() > longest_walked_list)
+    return {integer_range{0, 1}};
   std::vector<value_bounds> arguments;
   arguments.reserve(tree.arguments().size());
   for (const expression& argument : tree.arguments())

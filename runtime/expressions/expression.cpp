@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 namespace volley {
 namespace {
@@ -34,6 +35,8 @@ expression::expression(node made) {
   made.hash = combine(std::hash<std::string>{}(made.function), made.id);
   if (made.constant.is_integer())
     made.hash = combine(made.hash, made.constant.integer());
+  if (made.constant.is_real() && !std::isnan(made.constant.real()))
+    made.hash = combine(made.hash, std::hash<double>{}(made.constant.real()));
   if (made.constant.is_text())
     made.hash = combine(made.hash, std::hash<std::string>{}(made.constant.text()));
   for (const expression& argument : made.arguments)

@@ -98,8 +98,15 @@ expression bind_in(call_site& site) {
   if (std::ranges::all_of(candidates, &expression::is_literal))
     return site.finish(type_kind::boolean);
   std::vector<expression> equalities;
-  for (const expression& candidate : candidates)
-    equalities.push_back(site.call(op::equal, {site[0], candidate}));
+  std::vector<expression> listed{site[0]};
+  for (const expression& candidate : candidates) {
+    if (candidate.is_literal())
+      listed.push_back(candidate);
+    else
+      equalities.push_back(site.call(op::equal, {site[0], candidate}));
+  }
+  if (listed.size() > 1)
+    equalities.insert(equalities.begin(), site.call(op::in_list, std::move(listed)));
   return site.call(op::any_of, std::move(equalities));
 }
 

@@ -74,7 +74,9 @@ expression expression_binder::bind(const syntax::expression& written) {
     if (place_.names.groups != nullptr && !is_name(written))
       if (const std::optional<uint32_t> key = find_key(written, place_.names))
         return place_.names.groups->keys()[*key].column.reference();
-    return bind_form(written);
+    expression bound = bind_form(written);
+    queries_.check_size(bound);
+    return bound;
   });
 }
 
@@ -87,6 +89,8 @@ expression expression_binder::bind_condition(const syntax::expression& written) 
 }
 
 expression expression_binder::bind_conjunct(const syntax::expression& written) {
+  if (join_with_listed_rows(written))
+    return truth_literal(true);
   const bool is_negated = written.kind == form::call && written.text == op::negation;
   const syntax::expression& test = is_negated ? written.operands.front() : written;
   if (test.kind != form::exists && (test.kind != form::any || is_negated))
@@ -105,6 +109,41 @@ expression expression_binder::bind_conjunct(const syntax::expression& written) {
     return join_lateral({outer, filter.right, filter.kind, filter.condition}, ids);
   });
   return truth_literal(true);
+}
+
+/// A long `(a, b) IN ((1, 2), ...)` filters by a join, which does not try each row of the list.
+bool expression_binder::join_with_listed_rows(const syntax::expression& written) {
+  constexpr size_t longest_tried_list = 32;
+  if (written.kind != form::call || written.text != op::in_list ||
+      written.operands.size() <= longest_tried_list)
+    return false;
+  const size_t width = written.operands.front().operands.size();
+  const auto is_full_row = [&](const syntax::expression& row) {
+    return row.kind == form::row && row.operands.size() == width;
+  };
+  if (!std::ranges::all_of(written.operands, is_full_row))
+    return false;
+  logical::values listed{.rows = std::vector<value::list>(written.operands.size() - 1)};
+  expression_list equalities;
+  for (size_t position = 0; position < width; ++position) {
+    expression_list items;
+    for (const syntax::expression& row : written.operands)
+      items.push_back(bind(row.operands[position]));
+    // The test of one column converts its items as comparing each would.
+    const expression test =
+        syntax::placing_errors(written.span, [&] { return call(op::in_list, std::move(items)); });
+    if (!is_literal_list(test) || touches_multi_value(test))
+      return false;
+    const expression& tested = test.arguments().front();
+    listed.columns.push_back(queries_.ids().make(tested.type(), "IN"));
+    equalities.push_back(call(op::equal, {tested, listed.columns.back().reference()}));
+    for (size_t row = 0; row < listed.rows.size(); ++row)
+      listed.rows[row].push_back(test.arguments()[row + 1].constant());
+  }
+  add_join(written.span, [rows = plan{std::move(listed)}, equalities](const plan& outer, column_ids& ids) {
+    return join_lateral({outer, rows, join_kind::semi, conjunction(equalities)}, ids);
+  });
+  return true;
 }
 
 expression_list expression_binder::bind_all(const std::vector<syntax::expression>& written) {
@@ -269,9 +308,17 @@ std::optional<expression> expression_binder::bind_month_shift(const syntax::expr
 
 expression expression_binder::bind_between(const syntax::expression& written) {
   const expression_list parts = bind_all(written.operands);
-  expression within = call(op::all_of, {call(op::greater_or_equal, {parts[0], parts[1]}),
-                                        call(op::less_or_equal, {parts[0], parts[2]})});
-  if (!has_elements(parts[0]))
+  const expression forwards = lies_between(parts[0], parts[1], parts[2]);
+  return written.constant == value{1}
+             ? call(op::any_of, {forwards, lies_between(parts[0], parts[2], parts[1])})
+             : forwards;
+}
+
+expression expression_binder::lies_between(const expression& tested, const expression& low,
+                                           const expression& high) const {
+  expression within =
+      call(op::all_of, {call(op::greater_or_equal, {tested, low}), call(op::less_or_equal, {tested, high})});
+  if (!has_elements(tested))
     return within;
   // One element must meet both bounds, and a CASE of texts is what looks at one element at a time.
   const expression verdicts =

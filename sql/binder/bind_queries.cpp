@@ -10,6 +10,7 @@ using logical::join_kind;
 using syntax::query_form;
 
 constexpr size_t deepest_plan = 1000;
+constexpr size_t most_expression_parts = 2'000'000;
 
 int64_t now_millis() {
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
@@ -98,6 +99,24 @@ void query_binder::check_depth(const plan& rows, source_span place) {
     throw invalid(place, "The query stacks more than {} operators on one another.", deepest_plan)
         .hint("Use fewer subqueries, joins or WITH queries, or store a partial result with INSERT.");
   depths_.emplace(&rows.node(), std::pair{rows, depth});
+}
+
+size_t query_binder::size_of(const expression& tree) {
+  if (!tree.is_call())
+    return 1;
+  if (const auto known = sizes_by_hash_.find(tree.hash()); known != sizes_by_hash_.end())
+    return known->second;
+  size_t size = 1;
+  for (const expression& argument : tree.arguments())
+    size += size_of(argument);
+  return sizes_by_hash_[tree.hash()] = size;
+}
+
+void query_binder::check_size(const expression& bound) {
+  if (++expressions_bound_ > most_expression_parts || size_of(bound) > most_expression_parts)
+    throw query_error{error_category::invalid_input, "The statement's expressions have more than {} parts.",
+                      most_expression_parts}
+        .hint("Compute some of them in a subquery, or join with a table of the values.");
 }
 
 relation query_binder::bind_definition(const named_query& named) {

@@ -52,6 +52,8 @@ private:
   expression bind_parameter(const syntax::expression& written) const;
   expression bind_call(const syntax::expression& written);
   expression bind_between(const syntax::expression& written);
+  expression lies_between(const expression& tested, const expression& low, const expression& high) const;
+  bool join_with_listed_rows(const syntax::expression& written);
   expression bind_simple_case(const syntax::expression& written);
   expression bind_row_comparison(const syntax::expression& written);
   std::optional<expression> bind_month_shift(const syntax::expression& written);

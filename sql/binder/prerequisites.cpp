@@ -20,10 +20,15 @@ void prerequisites::add_join(plan_rewriter join) {
 }
 
 expression prerequisites::add_window(window_keys keys, logical::window_column function, column_ids& ids) {
+  constexpr size_t most_steps = 300;
   // The function may read what a join gives, so it cannot move before one.
   auto place = std::find_if(steps_.rbegin(), steps_.rend(),
                             [&](const step& earlier) { return earlier.join || earlier.keys == keys; });
   if (place == steps_.rend() || place->join) {
+    if (steps_.size() >= most_steps)
+      throw query_error{error_category::invalid_input, "One SELECT has more than {} different windows.",
+                        most_steps}
+          .hint("Functions that share PARTITION BY and ORDER BY count as one.");
     steps_.push_back({.keys = std::move(keys)});
     place = steps_.rbegin();
   }

@@ -19,6 +19,9 @@ public:
   relation bind_query(const syntax::query& written, const scope* outer);
   /// Refuses a plan too deep for the phases that recurse over it.
   void check_depth(const plan& rows, source_span place);
+  /// Counts one more expression bound. Functions that repeat an argument, and aliases, can double the work at
+  /// each level, so too much is refused.
+  void check_size(const expression& bound);
   /// The inputs' columns, converted to common types, one after another.
   plan unite(std::vector<plan> inputs, source_span place);
 
@@ -68,6 +71,7 @@ private:
   };
 
   // bind_queries.cpp
+  size_t size_of(const expression& tree);
   relation bind_definition(const named_query& named);
   relation use_named_query(named_query& named);
   relation bind_values(const syntax::query& written, const scope* outer);
@@ -107,6 +111,8 @@ private:
   std::set<std::string> tables_read_;
   table_finder drill_tables_;
   bool allows_unknown_columns_ = false;
+  size_t expressions_bound_ = 0;
+  std::unordered_map<size_t, size_t> sizes_by_hash_;
   /// Each plan is kept so that its address is not used again.
   std::unordered_map<const plan_node*, std::pair<plan, size_t>> depths_;
 };

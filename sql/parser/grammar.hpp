@@ -8,7 +8,6 @@ namespace volley::syntax {
 /// Bounds on one statement. They keep every later phase, all of which recurse, within its stack.
 inline constexpr uint32_t deepest_nesting = 500;
 inline constexpr uint32_t query_nesting_cost = 5;
-inline constexpr uint32_t heaviest_expression = 4'000'000;
 inline constexpr size_t most_grouping_sets = 4096;
 
 /// How tightly operators bind, loosest first. As in Druid, `||` binds like `*`.
@@ -97,8 +96,10 @@ private:
   expression parse_expression(precedence loosest = precedence::disjunction);
   std::vector<expression> parse_expression_list();
   std::optional<precedence> next_precedence() const;
+  expression parse_operators(expression left, precedence loosest = precedence::disjunction);
   expression parse_operator(expression left, precedence level);
   expression parse_connective(expression left, precedence level);
+  std::vector<expression> parse_chained_operands(const std::string& word, precedence tighter);
   expression parse_test(expression left);
   expression parse_comparison(expression left);
   expression parse_range_test(expression left);
@@ -107,6 +108,7 @@ private:
   expression parse_like(expression left);
   expression parse_arithmetic(expression left, precedence level);
   expression parse_prefixed();
+  expression parse_suffixes(expression made);
   expression parse_primary();
   expression parse_parenthesized();
   expression parse_case();

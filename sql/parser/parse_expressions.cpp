@@ -25,34 +25,16 @@ precedence tighter_than(precedence level) {
   return static_cast<precedence>(static_cast<uint8_t>(level) + 1);
 }
 
-/// How often binding repeats the first operand.
-size_t first_operand_uses(const expression& made) {
-  if (made.kind == form::between || made.kind == form::any || made.text == "NULLIF")
-    return 2;
-  if (made.kind == form::simple_case || (made.text == op::in_list && made.operands.front().kind == form::row))
-    return made.operands.size();
-  return 1;
-}
-
 /// `tallest_inside` counts what is no operand too: the expressions of subqueries, filters and windows.
 void measure(expression& made, uint16_t tallest_inside) {
-  uint64_t weight = 1;
   made.height = static_cast<uint16_t>(tallest_inside + 1);
-  for (const expression& operand : made.operands) {
+  for (const expression& operand : made.operands)
     made.height = std::max(made.height, static_cast<uint16_t>(operand.height + 1));
-    weight += operand.weight * (&operand == &made.operands.front() ? first_operand_uses(made) : 1);
-  }
   if (made.height > deepest_nesting)
     throw query_error{error_category::invalid_input, "The expression is nested too deeply."}
         .at(made.span)
         .hint("The limit is {} levels. Chains of AND or OR, and IN lists, may have any length.",
               deepest_nesting);
-  if (weight > heaviest_expression)
-    throw query_error{error_category::invalid_input, "The expression has more than {} parts.",
-                      heaviest_expression}
-        .at(made.span)
-        .hint("Compute some of it in a subquery, or join with a table of the values.");
-  made.weight = static_cast<uint32_t>(weight);
 }
 
 /// The unit of `left <function> right`, if that is an interval itself.
@@ -113,10 +95,14 @@ expression parser::parse_expression(precedence loosest) {
   nesting level{*this};
   level.deepen(1);
   const uint16_t tallest_outside = std::exchange(tallest_, 0);
-  expression left = parse_prefixed();
+  expression made = parse_operators(parse_prefixed(), loosest);
+  tallest_ = std::max({tallest_outside, tallest_, made.height});
+  return made;
+}
+
+expression parser::parse_operators(expression left, precedence loosest) {
   for (auto next = next_precedence(); next && *next >= loosest; next = next_precedence())
     left = parse_operator(std::move(left), *next);
-  tallest_ = std::max({tallest_outside, tallest_, left.height});
   return left;
 }
 
@@ -165,14 +151,50 @@ expression parser::parse_operator(expression left, precedence level) {
   }
 }
 
+// Programs write chains as `((a OR b) OR c)` or `(a OR (b OR c))`. Long ones are flattened, so that they do
+// not nest. Short ones keep their shape, because a key of GROUP BY may be a part of them.
 expression parser::parse_connective(expression left, precedence level) {
+  constexpr uint16_t tallest_kept = 16;
   const std::string word = peek().text;
-  const source_span start = left.span;
+  std::vector<expression> more = parse_chained_operands(word, tighter_than(level));
+  if (left.kind != form::call || left.text != word || left.height < tallest_kept) {
+    const source_span start = left.span;
+    more.insert(more.begin(), std::move(left));
+    return call(word, start, std::move(more));
+  }
+  for (expression& operand : more) {
+    left.height = std::max(left.height, static_cast<uint16_t>(operand.height + 1));
+    left.operands.push_back(std::move(operand));
+  }
+  left.span = span_from(left.span);
+  return left;
+}
+
+std::vector<expression> parser::parse_chained_operands(const std::string& word, precedence tighter) {
+  constexpr size_t most_tokens_kept = 100;
   std::vector<expression> operands;
-  operands.push_back(std::move(left));
-  while (accept(word))
-    operands.push_back(parse_expression(tighter_than(level)));
-  return call(word, start, std::move(operands));
+  std::vector<ptrdiff_t> group_starts; // For each parenthesis that was entered, its first operand.
+  while (accept(word)) {
+    if (const size_t end = at("(") ? closing_parenthesis(0) : 0;
+        end > most_tokens_kept && at(")", end + 1) && !at_parenthesized_query()) {
+      take();
+      group_starts.push_back(std::ssize(operands));
+    }
+    operands.push_back(parse_expression(tighter));
+    for (; !group_starts.empty() && !at(word); group_starts.pop_back()) {
+      if (next_precedence()) { // A looser operator, whose left side is the group so far.
+        const auto first = operands.begin() + group_starts.back();
+        const source_span start = first->span;
+        std::vector<expression> group{std::make_move_iterator(first),
+                                      std::make_move_iterator(operands.end())};
+        operands.erase(first, operands.end());
+        operands.push_back(parse_operators(group.size() == 1 ? std::move(group.front())
+                                                             : call(word, start, std::move(group))));
+      }
+      expect(")");
+    }
+  }
+  return operands;
 }
 
 expression parser::parse_test(expression left) {
@@ -234,12 +256,9 @@ expression parser::parse_between(expression left) {
   operands.push_back(parse_expression(precedence::sum));
   expect("AND");
   operands.push_back(parse_expression(precedence::sum));
-  expression forwards = node(form::between, start, std::move(operands));
-  if (!symmetric)
-    return forwards;
-  expression backwards = forwards;
-  std::swap(backwards.operands[1], backwards.operands[2]);
-  return apply(op::any_of, std::move(forwards), std::move(backwards));
+  expression made = node(form::between, start, std::move(operands));
+  made.constant = symmetric ? 1 : 0;
+  return made;
 }
 
 expression parser::parse_like(expression left) {
@@ -281,7 +300,10 @@ expression parser::parse_prefixed() {
     made.interval = made.operands.front().interval;
     return made;
   }
-  expression made = accept("-") ? parse_number(start, true) : parse_primary();
+  return parse_suffixes(accept("-") ? parse_number(start, true) : parse_primary());
+}
+
+expression parser::parse_suffixes(expression made) {
   while (at_any({"[", "::"}) || (is_drill_ && at("."))) {
     const token& suffix = take();
     if (suffix.text == "[") {
@@ -338,10 +360,28 @@ expression parser::parse_parenthesized() {
     std::shared_ptr<const query> rows = parse_parenthesized_query();
     return {.kind = form::subquery, .span = span_from(start), .subquery = std::move(rows)};
   }
-  expect("(");
-  std::vector<expression> items = parse_expression_list();
-  expect(")");
-  return items.size() == 1 ? std::move(items.front()) : node(form::row, start, std::move(items));
+  // A run of parentheses is taken in a loop, so that a long chain that leans left does not nest.
+  size_t run = 1;
+  while (at("(", run))
+    ++run;
+  const bool may_hold_query = at_any({"SELECT", "WITH", "VALUES"}, run);
+  std::vector<source_span> starts;
+  do
+    starts.push_back(take().span);
+  while (at("(") && !(may_hold_query && run - starts.size() < deepest_nesting && at_parenthesized_query()));
+  expression made = parse_expression();
+  while (true) {
+    std::vector<expression> items = accept(",") ? parse_expression_list() : std::vector<expression>{};
+    expect(")");
+    if (!items.empty()) {
+      items.insert(items.begin(), std::move(made));
+      made = node(form::row, starts.back(), std::move(items));
+    }
+    starts.pop_back();
+    if (starts.empty())
+      return made;
+    made = parse_operators(parse_suffixes(std::move(made)));
+  }
 }
 
 expression parser::parse_case() {

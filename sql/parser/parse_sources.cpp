@@ -7,7 +7,6 @@ namespace volley::syntax {
 // As in Druid, a comma binds like any other join, from the left.
 source parser::parse_joins() {
   nesting level{*this};
-  level.deepen(query_nesting_cost - 1);
   source left = parse_aliased_source();
   while (true) {
     source joined{.kind = source_form::join, .span = peek().span};
@@ -86,6 +85,8 @@ source parser::parse_source() {
     parsed.kind = source_form::subquery;
     parsed.subquery = parse_parenthesized_query();
   } else if (accept("(")) {
+    nesting level{*this};
+    level.deepen(query_nesting_cost);
     parsed = parse_joins();
     expect(")");
   } else if (accept("UNNEST", "(")) {

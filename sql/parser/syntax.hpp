@@ -39,7 +39,7 @@ enum class form : uint8_t {
   call,        ///< The function or operator `text`.
   cast,        ///< Of its operand to `type`.
   time_text,   ///< `DATE '...'`, `TIME '...'` or `TIMESTAMP '...'`: `constant` is the text.
-  between,     ///< The value and its two bounds.
+  between,     ///< The value and its two bounds. `constant` is 1 if they may come in either order.
   simple_case, ///< The value, then candidate, result, candidate, result..., and the ELSE.
   row,         ///< `(a, b)`.
   subquery,    ///< Gives one value.
@@ -55,7 +55,6 @@ struct expression {
   interval_unit interval = interval_unit::none;
   bool ignores_case = false; ///< Of a name in Drill's SQL.
   uint16_t height = 1;
-  uint32_t weight = 1; ///< How many nodes it has once bound; BETWEEN, for one, repeats its operand.
   source_span span;
   std::string text;
   std::string qualifier;
