@@ -3,6 +3,7 @@
 #include "actors/system_tables.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/formats/input_description.hpp"
+#include "runtime/formats/sample_check.hpp"
 #include "runtime/text/secrets.hpp"
 #include "sql/parser/quoting.hpp"
 
@@ -24,6 +25,20 @@ double rows_to_handle(const query_plan& plan) {
 bool scans_sample(schema::Stage::Reader stage) {
   return stage.getSource().isExternal() &&
          is_sampled(stage.getSource().getExternal().getInputFormat().cStr());
+}
+
+/// Reads the columns that the plan takes from sampled files, since its rows could not be taken back.
+bool samples_hold(const query_plan& plan) {
+  bool has_sample = false;
+  for (const auto stage : plan.root().getStages()) {
+    if (!scans_sample(stage))
+      continue;
+    const auto scan = stage.getSource().getExternal();
+    if (!sample_holds({scan.getInputSource(), scan.getInputFormat()}, read_all(scan.getColumns())))
+      return false;
+    has_sample = true;
+  }
+  return has_sample;
 }
 
 /// Whether sampled files are scanned, and all to their end before the first row of the result exists.
@@ -168,7 +183,8 @@ void statement::compile(uint64_t worker_memory_bytes, uint32_t attempt) {
   environment.files.took_sample = may_sample_ ? &rests_on_samples_ : nullptr;
   try {
     compiled_ = compile_in(environment);
-    may_sample_ = !rests_on_samples_ || (!is_task() && verifies_samples_first(compiled_.stages));
+    may_sample_ = !rests_on_samples_ || (!is_task() && verifies_samples_first(compiled_.stages)) ||
+                  samples_hold(compiled_.stages);
   } catch (const query_error&) {
     if (!rests_on_samples_)
       throw;

@@ -8,15 +8,17 @@ namespace {
 /// ASCII's unit separator stands in for a delimiter of several bytes.
 constexpr char long_delimiter_mark = '\x1F';
 
-std::string_view without_quotes(std::string_view field, text_arena& arena) {
-  const std::string_view inside = field.substr(1, field.rfind('"') - 1);
-  if (inside.find('"') == std::string_view::npos)
+std::string_view with_single_quotes(std::string_view inside, text_arena& arena) {
+  size_t quote = inside.find('"');
+  if (quote == std::string_view::npos)
     return inside;
-  std::string single_quotes;
-  single_quotes.reserve(inside.size());
-  for (size_t index = 0; index < inside.size(); index += inside[index] == '"' ? 2 : 1)
-    single_quotes += inside[index];
-  return arena.keep(single_quotes);
+  char* const start = arena.allocate(inside.size());
+  char* next = start;
+  for (; quote != std::string_view::npos; quote = inside.find('"')) {
+    next = copy_padded(next, inside.substr(0, quote + 1));
+    inside.remove_prefix(std::min(quote + 2, inside.size()));
+  }
+  return {start, copy_padded(next, inside)};
 }
 
 } // namespace
@@ -60,18 +62,27 @@ void delimited_text::load(buffer<char>& text) {
   index_fields(text_of(text), syntax_of(format_), index_);
 }
 
-std::string_view delimited_text::value(size_t field, text_arena& arena) const {
+[[gnu::always_inline]] inline std::string_view delimited_text::unwrap(size_t field, text_arena& arena) const {
   const std::string_view text = format_.trims_spaces ? without_spaces(spelling(field)) : spelling(field);
   if (text.empty())
     return null_field;
-  return format_.has_quotes && text.front() == '"' ? without_quotes(text, arena) : text;
+  if (!format_.has_quotes || text.front() != '"')
+    return text;
+  const std::string_view inside = text.substr(1, text.rfind('"') - 1);
+  if (inside.empty() && format_.quotes_nulls)
+    return null_field;
+  return index_.saw_doubled_quotes ? with_single_quotes(inside, arena) : inside;
+}
+
+std::string_view delimited_text::value(size_t field, text_arena& arena) const {
+  return unwrap(field, arena);
 }
 
 void delimited_text::gather(std::span<const uint32_t> first_fields, size_t position, std::string_view* output,
                             text_arena& arena) const {
   if (index_.saw_quotes || format_.trims_spaces) {
     for (const uint32_t first : first_fields)
-      *output++ = value(first + position, arena);
+      *output++ = unwrap(first + position, arena);
     return;
   }
   const char* const text = text_;

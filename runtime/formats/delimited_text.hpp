@@ -41,6 +41,8 @@ public:
   bool is_blank(size_t field) const;
 
 private:
+  inline std::string_view unwrap(size_t field, text_arena& arena) const;
+
   const input_format& format_;
   const char* text_ = nullptr;
   field_index index_;

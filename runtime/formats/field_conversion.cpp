@@ -63,7 +63,7 @@ std::optional<int64_t> read_timestamp(std::string_view text, const conversion_op
   if (const auto time = read_dated_time(text))
     return time;
   if (const auto respelled = as_iso_time(text, options.spelling.dates))
-    return parse_iso_time(*respelled);
+    return parse_iso_time(respelled->text());
   if (const auto millis = parse_integer(text))
     return millis;
   return parse_iso_time(text);

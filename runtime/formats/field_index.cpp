@@ -7,40 +7,11 @@
 #define HWY_TARGET_INCLUDE "runtime/formats/field_index.cpp"
 #include <hwy/foreach_target.h> // Must come before highway.h.
 
-#include <hwy/highway.h>
+#include "runtime/formats/byte_masks.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace volley::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-/// A word is this much text, with one bit of a mask for each byte.
-constexpr size_t word_bytes = 64;
-
-HWY_INLINE uint64_t bytes_equal(const char* word, char wanted) {
-  const hn::CappedTag<uint8_t, word_bytes> tag;
-  uint64_t mask = 0;
-  for (size_t lane = 0; lane < word_bytes; lane += hn::Lanes(tag)) {
-    const auto bytes = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(word) + lane);
-    uint64_t bits = 0;
-    hn::StoreMaskBits(tag, hn::Eq(bytes, hn::Set(tag, static_cast<uint8_t>(wanted))),
-                      reinterpret_cast<uint8_t*>(&bits));
-    mask |= bits << lane;
-  }
-  return mask;
-}
-
-/// Each bit says whether an odd number of bits is set at or below it.
-HWY_INLINE uint64_t running_parity(uint64_t bits) {
-  for (unsigned shift = 1; shift < word_bytes; shift *= 2)
-    bits ^= bits << shift;
-  return bits;
-}
-
-HWY_INLINE uint64_t top_bit(uint64_t bits) {
-  return bits >> (word_bytes - 1);
-}
 
 struct word_marks {
   uint64_t field_ends; ///< Separators and line ends, outside quotes.
@@ -54,11 +25,11 @@ public:
       : text_{text}, syntax_{syntax}, malformed_{malformed} {}
 
   bool saw_quotes() const { return saw_quotes_; }
+  bool saw_doubled_quotes() const { return doubled_quotes_ != 0; }
 
   HWY_INLINE word_marks classify(size_t offset) {
     const char* const word = text_.data() + offset;
-    const size_t left = text_.size() - offset;
-    const uint64_t valid = left < word_bytes ? (uint64_t{1} << left) - 1 : ~uint64_t{0};
+    const uint64_t valid = bits_within(text_.size(), offset);
     const uint64_t line_ends =
         (bytes_equal(word, syntax_.line_end) | bytes_equal(word, syntax_.other_line_end)) & valid;
     const uint64_t field_ends = (bytes_equal(word, syntax_.separator) & valid) | line_ends;
@@ -83,6 +54,7 @@ private:
       if (strays == 0) {
         for (uint64_t odd = after_closing & ~(field_ends | quotes); odd != 0; odd &= odd - 1)
           check_after_closing(offset + std::countr_zero(odd));
+        doubled_quotes_ |= after_closing & quotes;
         is_inside_ = top_bit(quoted);
         just_closed_ = top_bit(closing);
         return quoted;
@@ -113,6 +85,7 @@ private:
   field_syntax syntax_;
   std::vector<uint32_t>& malformed_;
   bool saw_quotes_ = false;
+  uint64_t doubled_quotes_ = 0;
   // Of the byte before the next word; each is 0 or 1.
   uint64_t is_inside_ = 0;
   uint64_t just_closed_ = 0;
@@ -165,6 +138,7 @@ void index_words(std::string_view text, const field_syntax& syntax, field_index&
     index.lines.resize(lines - index.lines.data());
   }
   index.saw_quotes = words.saw_quotes();
+  index.saw_doubled_quotes = words.saw_doubled_quotes();
 }
 
 size_t measure_lines(std::string_view text, const field_syntax& syntax) {

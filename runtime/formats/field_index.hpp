@@ -25,6 +25,7 @@ struct field_index {
   /// Where text follows the quote that closed a field, in order.
   std::vector<uint32_t> malformed;
   bool saw_quotes = false;
+  bool saw_doubled_quotes = false;
 
   size_t line_count() const { return lines.size() - 1; }
   size_t line_start(size_t line) const { return starts[lines[line]]; }

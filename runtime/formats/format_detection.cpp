@@ -52,6 +52,8 @@ struct sample_row {
   std::vector<std::string> values;
   size_t offset = 0;
   bool follows_gap = false; ///< An empty row lies between it and the row before.
+  bool is_all_quoted = true;
+  bool is_remark = false; ///< It starts with `#`.
 
   size_t filled() const {
     return std::ranges::count_if(values,
@@ -112,7 +114,7 @@ public:
         width_ = width;
       }
     }
-    first_row_ = seeks_titles ? find_row_after_titles() : 0;
+    first_row_ = seeks_titles ? std::max(find_row_after_remarks(), find_row_after_titles()) : 0;
   }
 
   bool is_malformed() const { return is_malformed_; }
@@ -136,6 +138,9 @@ public:
     if (rows_.empty())
       return format;
     format.skipped_lines += count_lines(text_.substr(0, rows_[first_row_].offset));
+    format.quotes_nulls =
+        format.has_quotes && width_ > 1 &&
+        std::ranges::all_of(std::span{rows_}.subspan(first_row_), &sample_row::is_all_quoted);
     if (!has_header.value_or(is_header(first_row_)))
       for (size_t position = 0; position < rows_[first_row_].values.size(); ++position)
         format.columns.push_back(default_column_name(position));
@@ -153,6 +158,9 @@ private:
     bool follows_gap = false;
     for (size_t line = 0; line < index.line_count() && rows_.size() < max_rows; ++line) {
       sample_row row{lines.values_of_line(line), index.line_start(line), follows_gap};
+      for (size_t field = index.lines[line]; field < index.lines[line + 1]; ++field)
+        row.is_all_quoted = row.is_all_quoted && without_spaces(lines.spelling(field)).starts_with('"');
+      row.is_remark = text_[row.offset] == '#';
       const bool completes_crlf = row.offset > 0 && text_.substr(row.offset - 1, 2) == "\r\n";
       if (row.filled() == 0) {
         follows_gap = follows_gap || !completes_crlf;
@@ -184,6 +192,19 @@ private:
 
   bool is_header(size_t row) const {
     return !holds_typed(rows_[row]) || names_years(rows_[row]) || labels_typed_column(row);
+  }
+
+  /// The header itself may start with `#`, and so may rows, such as those of colours.
+  size_t find_row_after_remarks() const {
+    const auto after =
+        static_cast<size_t>(std::ranges::find(rows_, false, &sample_row::is_remark) - rows_.begin());
+    if (after == 0 || after == rows_.size())
+      return 0;
+    const sample_row& last = rows_[after - 1];
+    if (last.values.size() != rows_[after].values.size() ||
+        (!holds_typed(rows_[after]) && labels_typed_column(after)))
+      return after;
+    return after > 1 && rows_[after - 2].values.size() != last.values.size() ? after - 1 : 0;
   }
 
   /// Titles and notes are passed only if a row follows them that is clearly the header.

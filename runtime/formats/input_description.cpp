@@ -28,6 +28,7 @@ input_format parse_delimited(const json& description, bool is_csv) {
                       .list_delimiter = description.text_or("listDelimiter", "\x01"),
                       .trims_spaces = description.boolean_or("trimSpaces", false),
                       .skips_empty_rows = description.boolean_or("skipEmptyRows", false),
+                      .quotes_nulls = description.boolean_or("quotedNulls", false),
                       .spelling = {.is_local = description.boolean_or("localNotation", false),
                                    .decimals = decimal_mark_named(description.text_or("decimalMark", ""))},
                       .comment = description.text_or("comment", ""),
@@ -105,6 +106,7 @@ std::string input_format::to_json() const {
     set_unless("skipHeaderRows", skipped_lines, 0U);
     set_unless("trimSpaces", trims_spaces, false);
     set_unless("skipEmptyRows", skips_empty_rows, false);
+    set_unless("quotedNulls", quotes_nulls, false);
     set_unless("localNotation", spelling.is_local, false);
     set_unless("decimalMark", name_of(spelling.decimals), "");
     set_unless("fieldsColumn", fields_column, "");

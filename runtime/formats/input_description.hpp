@@ -27,6 +27,7 @@ struct input_format {
   size_t skipped_lines = 0;
   bool trims_spaces = false;
   bool skips_empty_rows = false;
+  bool quotes_nulls = false; ///< `""` is NULL, as in files that quote every field.
   notation spelling;
   std::string comment; ///< If not empty, lines that start with it are skipped.
   // For Drill, which reads text in its own way.

@@ -1,335 +1,241 @@
 #include "runtime/formats/block_parser.hpp"
 
+#include "runtime/formats/json_members.hpp"
 #include "runtime/formats/json_records.hpp"
 #include "runtime/formats/sample_check.hpp"
-#include "runtime/json/json_text.hpp"
-
-#include <simdjson.h>
 
 namespace volley {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
-
-static_assert(simdjson::SIMDJSON_PADDING <= memory::padding_bytes);
-
-constexpr size_t unwanted = SIZE_MAX;
-
-[[noreturn]] void refuse_value() {
-  throw simdjson::simdjson_error{simdjson::TAPE_ERROR};
-}
-
-/// A scalar as it is spelled, or the bracket that opens anything else.
-std::string_view token_of(ondemand::value& value) {
-  std::string_view token = value.raw_json_token();
-  while (!token.empty() && is_json_space(token.back()))
-    token.remove_suffix(1);
-  if (token.empty())
-    refuse_value();
-  return token;
-}
+/// Stands for a member that a record lacks.
+constexpr std::string_view missing_token = "null";
 
 bool opens_container(std::string_view token) {
   return token.front() == '{' || token.front() == '[';
 }
 
-/// Maps keys to columns. Records nearly always repeat the keys of the one before, in the same order.
-class key_matcher {
-public:
-  void add(std::string name, size_t column) { columns_.emplace(std::move(name), column); }
+bool is_null_token(std::string_view token) {
+  return token.front() == 'n' && token == missing_token;
+}
 
-  /// `place` counts the members of the record. `on_new` gives the column of a key that was never added.
-  template <class NewKeyHandler>
-  size_t column_of(ondemand::field& member, size_t place, const char* text_end, NewKeyHandler on_new) {
-    const char* const spelled = member.key().raw();
-    if (place < recent_.size() && !recent_[place].spelling.empty() &&
-        std::string_view{spelled, text_end}.starts_with(recent_[place].spelling))
-      return recent_[place].column;
-    const std::string_view name = member.unescaped_key();
-    const auto found = columns_.find(name);
-    const size_t column = found != columns_.end() ? found->second : on_new(name);
-    remember({spelled, name.size() + 1}, place, column);
-    return column;
-  }
+void note_token(std::string_view token, type_evidence& evidence, value_kinds placement) {
+  if (is_null_token(token))
+    return;
+  evidence.add(placement);
+  if (opens_container(token))
+    evidence.add(type_evidence::nested);
+  else if (evidence.has(type_evidence::text))
+    return;
+  else if (token.front() == '"')
+    evidence.add_json_string(token.substr(1, token.size() - 2));
+  else
+    evidence.add(type_evidence::kind_of(token));
+}
 
-private:
-  struct recent_key {
-    std::string spelling; ///< With its closing quote.
-    size_t column = unwanted;
-  };
-
-  void remember(std::string_view spelling, size_t place, size_t column) {
-    constexpr size_t max_places = 4096;
-    if (place >= max_places || spelling.find('\\') != std::string_view::npos)
-      return;
-    recent_.resize(std::max(recent_.size(), place + 1));
-    recent_[place].spelling = spelling;
-    recent_[place].column = column;
-  }
-
-  std::map<std::string, size_t, std::less<>> columns_;
-  std::vector<recent_key> recent_;
-};
-
+/// Splits a batch of records into tokens first, and then converts those a column at a time.
 class json_parser final : public block_parser {
 public:
   json_parser(const input_format& format, std::span<const field> columns, const conversion_options& options)
       : columns_{columns}, options_{options}, has_bare_keys_{format.has_bare_keys}, sample_{format, columns},
-        targets_(columns.size()) {
-    for (size_t index = 0; index < columns.size(); ++index) {
-      const data_type& type = columns[index].type;
-      keys_.add(columns[index].name, index);
-      targets_[index].evidence = sample_.evidence_of(index);
-      targets_[index].is_list = type.physical_layout() == layout::lists;
-      targets_[index].is_multi_value = type.is_multi_value();
-      targets_[index].scalar = targets_[index].is_list ? type.element().kind() : type.kind();
-    }
+        members_{[this](std::string_view name) { return column_of(name); }, format.has_bare_keys} {
+    for (const field& each : columns)
+      positions_.emplace(each.name, positions_.size());
   }
 
   void start(text_block& block) override {
     block_ = &block;
-    text_ = text_of(block.text);
-    in_array_ = block.preamble->is_array;
-    tries_lines_ = !in_array_;
-    has_escapes_ = text_.find('\\') != std::string_view::npos;
-    position_ = next_json_record(text_, 0, in_array_);
+    const std::string_view text = text_of(block.text);
+    mark_json(text, marks_);
+    scanner_ = {text, marks_};
+    is_utf8_ = is_valid_utf8(text);
+    position_ = next_json_record(text, 0, block.preamble->is_array);
   }
 
   std::optional<batch> next(std::vector<row_fault>& faults) override {
-    if (position_ == text_.size())
+    if (is_finished())
       return std::nullopt;
-    start_batch();
-    while (position_ < text_.size() && row_positions_.size() < batch_rows)
-      read_row(faults);
-    sample_.check_types();
-
+    split_rows(faults);
     batch rows{.rows = row_positions_.size()};
-    for (size_t index = 0; index < columns_.size(); ++index) {
-      std::vector<bad_value> bad_values;
-      rows.columns.push_back(convert_column(targets_[index].raw, columns_[index].type, options_, bad_values));
-      for (const bad_value& bad : bad_values)
-        faults.push_back(fault_of(bad, columns_[index], *block_, row_positions_[bad.row]));
-    }
+    for (size_t index = 0; index < columns_.size(); ++index)
+      rows.columns.push_back(convert(index, faults));
+    sample_.check_types();
     return rows;
   }
 
   void survey(table_survey& table) override {
-    const auto add_column = [&](std::string_view name) {
-      evidence_.push_back(&table.column(std::string{name}, *block_, evidence_.size()));
-      keys_.add(std::string{name}, evidence_.size() - 1);
-      return evidence_.size() - 1;
+    table_ = &table;
+    const auto note = [this](size_t column, std::string_view token) {
+      note_member(token, *evidence_[column]);
     };
-    const auto note = [&](size_t column, ondemand::value& value) { note_member(value, *evidence_[column]); };
-    for (; position_ < text_.size(); arena_.clear())
-      table.add_rows(read_record(add_column, note) ? 0 : 1);
+    while (!is_finished())
+      table.add_rows(read_record(note) ? 1 : 0);
   }
 
 private:
-  struct target {
-    raw_column raw;
-    type_evidence* evidence = nullptr;
-    type_kind scalar = type_kind::text;
-    bool is_list = false;
-    bool is_multi_value = false;
-    bool has_list_in_row = false;
-  };
+  bool is_finished() const { return position_ == scanner_.text().size(); }
 
-  /// Visits the wanted members of the next record, and moves past it. Answers with what is wrong with it.
-  template <class NewKeyHandler, class Visitor>
-  std::optional<row_fault> read_record(NewKeyHandler on_new_key, Visitor visit) {
-    const size_t start = position_;
-    const std::optional<size_t> line_end = tries_lines_ ? json_line_end(text_, start) : std::nullopt;
-    const size_t end = line_end ? *line_end : json_record_end(text_, start, in_array_, true).value();
-    // A search for the end of a line that holds many records would be repeated for each.
-    tries_lines_ =
-        tries_lines_ && (line_end || end == text_.size() || text_[end] == '\n' || text_[end] == '\r');
-    const std::string_view record = text_.substr(start, end - start);
-    std::optional<row_fault> fault;
-    size_t size = record.size();
-    simdjson::error_code error = visit_members(record, size, on_new_key, visit);
-    if (error != simdjson::SUCCESS && has_bare_keys_) {
-      size = json_record_end(text_, start, in_array_, true).value() - start;
-      size_t quoted_size = 0;
-      error = visit_members(arena_.keep(with_quoted_keys(text_.substr(start, size))), quoted_size, on_new_key,
-                            visit);
-    }
-    if (error != simdjson::SUCCESS)
-      fault = row_fault{.position = start, .reason = describe(record, error)};
-    tries_lines_ = tries_lines_ && size == record.size();
-    position_ = next_json_record(text_, start + size, in_array_);
-    return fault;
-  }
-
-  /// If more follows the first object in `record`, `size` is lowered to where that starts.
-  template <class NewKeyHandler, class Visitor>
-  simdjson::error_code visit_members(std::string_view record, size_t& size, NewKeyHandler on_new_key,
-                                     Visitor visit) {
-    try {
-      ondemand::document document = parser_.iterate(record, record.size() + memory::padding_bytes);
-      size_t place = 0;
-      for (ondemand::field member : document.get_object()) {
-        const size_t column = keys_.column_of(member, place++, record.data() + record.size(), on_new_key);
-        if (column != unwanted)
-          visit(column, member.value());
-      }
-      if (const char* rest = nullptr; document.current_location().get(rest) == simdjson::SUCCESS)
-        size = rest - record.data();
-      return simdjson::SUCCESS;
-    } catch (const simdjson::simdjson_error& error) {
-      return error.error();
-    }
-  }
-
-  static std::string describe(std::string_view record, simdjson::error_code error) {
-    if (error == simdjson::UTF8_ERROR)
-      return std::string{not_utf8_reason};
-    return fmt::format("[{}] is not {}.", excerpt(record),
-                       record.front() == '{' ? "valid JSON" : "a JSON object");
-  }
-
-  void start_batch() {
-    arena_.clear();
-    row_positions_.clear();
-    for (target& each : targets_) {
-      if (each.is_list)
-        each.raw.start_lists();
-      else
-        each.raw.start_singles(0);
-    }
-  }
-
-  void read_row(std::vector<row_fault>& faults) {
-    const auto row = static_cast<uint32_t>(row_positions_.size());
-    row_positions_.push_back(static_cast<uint32_t>(position_));
-    for (target& each : targets_)
-      if (!each.is_list)
-        each.raw.values.push_back(null_field);
-    const auto pass_key = [this](std::string_view name) {
+  size_t column_of(std::string_view name) {
+    if (const auto found = positions_.find(name); found != positions_.end())
+      return found->second;
+    if (table_ == nullptr) {
       sample_.check_name(name);
-      return unwanted;
-    };
-    auto fault =
-        read_record(pass_key, [&](size_t column, ondemand::value& value) { store(value, targets_[column]); });
-    for (target& each : targets_)
-      if (each.is_list)
-        close_list(each);
-    if (fault) {
-      fault->row = row;
-      faults.push_back(std::move(*fault));
+      return json_member_reader::unwanted;
     }
+    evidence_.push_back(&table_->column(std::string{name}, *block_, evidence_.size()));
+    return positions_[std::string{name}] = evidence_.size() - 1;
+  }
+
+  /// Visits the wanted members of the next record, and moves past it. False if it is broken.
+  template <class Visitor>
+  bool read_record(Visitor visit) {
+    const std::string_view text = scanner_.text();
+    const size_t start = position_;
+    const size_t end = members_.read(scanner_, start, visit);
+    const bool is_whole = end != json_scanner::broken;
+    position_ =
+        next_json_record(text, is_whole ? end : start + record_at(start).size(), block_->preamble->is_array);
+    return is_whole && (is_utf8_ || is_valid_utf8(text.substr(start, end - start)));
+  }
+
+  /// As far as its brackets tell.
+  std::string_view record_at(size_t start) const {
+    const size_t end = json_record_end(scanner_.text(), start, block_->preamble->is_array, true).value();
+    return scanner_.text().substr(start, end - start);
+  }
+
+  row_fault fault_of_record(size_t start, uint32_t row = no_row) const {
+    const std::string_view record = record_at(start);
+    return {.position = start,
+            .row = row,
+            .reason = is_valid_utf8(record)
+                          ? fmt::format("[{}] is not {}.", excerpt(record),
+                                        record.front() == '{' ? "valid JSON" : "a JSON object")
+                          : std::string{not_utf8_reason}};
   }
 
   /// If a key comes twice, the later value replaces the earlier.
-  void store(ondemand::value& value, target& into) {
-    const std::string_view token = token_of(value);
-    if (into.evidence != nullptr)
-      note_outline(token, *into.evidence);
-    if (!into.is_list) {
-      into.raw.values.back() = raw_field(value, token, into.scalar);
-      return;
-    }
-    into.raw.values.resize(into.raw.offsets.back());
-    into.has_list_in_row = token != "null";
-    if (token.front() == '[') {
-      for (ondemand::value element : value.get_array()) {
-        if (into.evidence != nullptr)
-          note_token(token_of(element), *into.evidence, type_evidence::list);
-        into.raw.values.push_back(raw_field(element, token_of(element), into.scalar));
+  void split_rows(std::vector<row_fault>& faults) {
+    constexpr size_t max_tokens = size_t{1} << 20U;
+    tokens_.clear();
+    row_positions_.clear();
+    while (!is_finished() && row_positions_.size() < batch_rows && tokens_.size() < max_tokens) {
+      const size_t start = position_;
+      std::string_view* const row = tokens_.extend(columns_.size());
+      std::fill_n(row, columns_.size(), missing_token);
+      if (read_record([row](size_t column, std::string_view token) { row[column] = token; })) {
+        row_positions_.push_back(static_cast<uint32_t>(start));
+      } else {
+        tokens_.resize(tokens_.size() - columns_.size());
+        faults.push_back(fault_of_record(start));
       }
-    } else if (into.has_list_in_row) {
-      into.raw.values.push_back(raw_field(value, token, into.scalar));
     }
+  }
+
+  column convert(size_t index, std::vector<row_fault>& faults) {
+    const data_type& type = columns_[index].type;
+    const type_kind scalar = scalar_type_of(type).kind();
+    const bool is_list = type.physical_layout() == layout::lists;
+    type_evidence* const evidence = sample_.evidence_of(index);
+    arena_.clear();
+    if (is_list)
+      raw_.start_lists();
+    else
+      raw_.start_singles(row_positions_.size());
+    for (uint32_t row = 0; row < row_positions_.size(); ++row) {
+      const std::string_view token = tokens_[(row * columns_.size()) + index];
+      if (evidence != nullptr)
+        note_member(token, *evidence);
+      if (is_list)
+        add_list(token, scalar, type.is_multi_value());
+      else
+        raw_.values[row] = raw_field(token, scalar);
+      if (std::exchange(met_invalid_token_, false)) [[unlikely]]
+        faults.push_back(fault_of_record(row_positions_[row], row));
+    }
+    std::vector<bad_value> bad_values;
+    column converted = convert_column(raw_, type, options_, bad_values);
+    for (const bad_value& bad : bad_values)
+      faults.push_back(fault_of(bad, columns_[index], *block_, row_positions_[bad.row]));
+    return converted;
   }
 
   /// In a multi-value column, `[]` and `[null]` are NULL.
-  static void close_list(target& into) {
-    raw_column& raw = into.raw;
-    const size_t count = raw.values.size() - raw.offsets.back();
-    const bool is_void = count == 0 || (count == 1 && is_null_field(raw.values.back()));
-    const bool is_null = !std::exchange(into.has_list_in_row, false) || (into.is_multi_value && is_void);
+  void add_list(std::string_view token, type_kind scalar, bool is_multi_value) {
+    const auto add = [&](std::string_view element) { raw_.values.push_back(raw_field(element, scalar)); };
+    if (token.front() != '[')
+      add(token);
+    else if (!scanner_.visit_elements(token, add))
+      met_invalid_token_ = true;
+    const size_t count = raw_.values.size() - raw_.offsets.back();
+    const bool is_void = count == 0 || (count == 1 && is_null_field(raw_.values.back()));
+    const bool is_null = is_void && (is_multi_value || token.front() != '[');
     if (is_null)
-      raw.values.resize(raw.offsets.back());
-    raw.close_list(is_null);
+      raw_.values.resize(raw_.offsets.back());
+    raw_.close_list(is_null);
   }
 
-  std::string_view raw_field(ondemand::value& value, std::string_view token, type_kind kind) {
+  std::string_view raw_field(std::string_view token, type_kind kind) {
     if (token.front() == '"' && kind != type_kind::json)
-      return string_of(value, token);
-    if (token == "null")
+      return scanner_.has_escapes(token) ? unescaped(token)
+                                         : std::string_view{token.data() + 1, token.size() - 2};
+    if (is_null_token(token))
       return null_field;
-    if (token.front() == '{')
-      return compacted(value.get_object().value().raw_json());
-    if (token.front() == '[')
-      return compacted(value.get_array().value().raw_json());
-    if (kind == type_kind::json)
+    if (opens_container(token) || kind == type_kind::json)
       return compacted(token);
     if (kind == type_kind::text && !is_json_literal(token) && !read_special_real(token))
-      refuse_value();
+      return invalid_field();
     return token;
   }
 
-  std::string_view string_of(ondemand::value& value, std::string_view token) {
-    if (has_escapes_ && token.find('\\') != std::string_view::npos)
-      return arena_.keep(value.get_string());
-    return token.substr(1, token.size() - 2);
+  std::string_view unescaped(std::string_view token) {
+    const std::optional<std::string_view> text = unescaper_.text_of(token);
+    return text ? arena_.keep(*text) : invalid_field();
   }
 
-  std::string_view compacted(std::string_view spelling) {
+  std::string_view compacted(std::string_view token) {
     compact_.clear();
-    if (!append_compact_json(compact_, spelling))
-      refuse_value();
-    return arena_.keep(compact_);
+    const bool is_valid = has_bare_keys_ ? append_compact_json(compact_, with_quoted_keys(token))
+                                         : append_compact_json(compact_, token);
+    return is_valid ? arena_.keep(compact_) : invalid_field();
   }
 
-  static void note_member(ondemand::value& value, type_evidence& evidence) {
-    const std::string_view token = token_of(value);
-    note_outline(token, evidence);
-    if (token.front() == '[')
-      for (ondemand::value element : value.get_array())
-        note_token(token_of(element), evidence, type_evidence::list);
+  std::string_view invalid_field() {
+    met_invalid_token_ = true;
+    return null_field;
   }
 
-  /// All but the elements of an array.
-  static void note_outline(std::string_view token, type_evidence& evidence) {
-    if (token.front() == '[')
-      evidence.add(type_evidence::list);
-    else
+  void note_member(std::string_view token, type_evidence& evidence) const {
+    if (token.front() != '[') {
       note_token(token, evidence, type_evidence::single);
-  }
-
-  static void note_token(std::string_view token, type_evidence& evidence, value_kinds placement) {
-    if (token == "null")
       return;
-    evidence.add(placement);
-    if (opens_container(token))
-      evidence.add(type_evidence::nested);
-    else if (evidence.has(type_evidence::text))
-      return;
-    else if (token.front() == '"')
-      evidence.add_json_string(token.substr(1, token.size() - 2));
-    else
-      evidence.add(type_evidence::kind_of(token));
+    }
+    evidence.add(type_evidence::list);
+    scanner_.visit_elements(
+        token, [&](std::string_view element) { note_token(element, evidence, type_evidence::list); });
   }
 
   std::span<const field> columns_;
   conversion_options options_;
   bool has_bare_keys_;
   sample_check sample_;
-  std::vector<target> targets_;
-  std::vector<type_evidence*> evidence_; ///< In a survey, in place of `targets_`.
-  key_matcher keys_;
-  ondemand::parser parser_;
+  std::map<std::string, size_t, std::less<>> positions_; ///< In `columns_`, or in a survey in `evidence_`.
+  table_survey* table_ = nullptr;
+  std::vector<type_evidence*> evidence_;
+  json_member_reader members_;
+  json_unescaper unescaper_;
 
   text_block* block_ = nullptr;
-  std::string_view text_;
+  json_marks marks_;
+  json_scanner scanner_{{}, marks_};
   size_t position_ = 0;
-  bool in_array_ = false;
-  bool tries_lines_ = true;
-  bool has_escapes_ = false;
+  bool is_utf8_ = true;
 
   buffer<uint32_t> row_positions_;
+  buffer<std::string_view> tokens_; ///< Row after row.
+  raw_column raw_;
   text_arena arena_;
   std::string compact_;
+  bool met_invalid_token_ = false;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "runtime/formats/json_records.hpp"
 
+#include "runtime/formats/json_marks.hpp"
 #include "runtime/json/json_text.hpp"
 
 #include <algorithm>
@@ -93,19 +94,12 @@ std::optional<size_t> json_record_end(std::string_view text, size_t start, bool 
   return std::min(swallowed.find("\n{", start), swallowed.size());
 }
 
-std::optional<size_t> json_line_end(std::string_view text, size_t start) {
-  const size_t line_break = std::min(text.find('\n', start), text.size());
-  const size_t end = skip_spaces_backward(text, line_break);
-  const size_t next = skip_spaces(text, line_break);
-  if (text[start] == '{' && text[end - 1] == '}' && (next == text.size() || text[next] == '{'))
-    return end;
-  return std::nullopt;
-}
-
 size_t whole_json_records_size(std::string_view text, bool in_array) {
   if (const size_t size = in_array ? 0 : last_break_between_objects(text); size > 0)
     return size;
   size_t size = next_json_record(text, 0, in_array);
+  if (const size_t sound = last_closed_container_end(text.substr(size)); sound > 0)
+    return size + sound;
   while (size < text.size()) {
     const auto end = json_record_end(text, size, in_array, false);
     if (!end)

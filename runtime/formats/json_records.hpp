@@ -16,10 +16,7 @@ size_t next_json_record(std::string_view text, size_t position, bool in_array);
 /// reaches its end has none yet.
 std::optional<size_t> json_record_end(std::string_view text, size_t start, bool in_array, bool is_complete);
 
-/// The end of the line at `start`, if that line plainly holds nothing but whole records. Much faster.
-std::optional<size_t> json_line_end(std::string_view text, size_t start);
-
-/// The size of some leading part of `text` that holds only whole records.
+/// The size of some leading part of padded `text` that holds only whole records.
 size_t whole_json_records_size(std::string_view text, bool in_array);
 
 /// `{"a":1}` for `{a:1}`.

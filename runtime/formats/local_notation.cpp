@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -36,7 +37,8 @@ bool take(std::string_view& text, std::string_view start) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const std::string_view taken = text.substr(0, text.find_first_not_of(digits));
+  const std::string_view taken{
+      text.begin(), std::ranges::find_if(text, [](char each) { return each < '0' || each > '9'; })};
   text.remove_prefix(taken.size());
   return taken;
 }
@@ -65,9 +67,9 @@ std::string_view take_month_name(std::string_view& text) {
                                        "August", "September", "October", "November", "December"});
   constexpr std::string_view numbers = "010203040506070809101112";
   const std::string_view word{text.begin(), std::ranges::find_if_not(text, [](unsigned char letter) {
-                                return std::isalpha(letter) != 0;
+                                return (letter | 0x20U) >= 'a' && (letter | 0x20U) <= 'z';
                               })};
-  for (size_t month = 0; month < names.size(); ++month) {
+  for (size_t month = 0; !word.empty() && month < names.size(); ++month) {
     if (equals_in_any_case(word, names[month]) || equals_in_any_case(word, names[month].substr(0, 3))) {
       text.remove_prefix(word.size());
       return numbers.substr(2 * month, 2);
@@ -91,7 +93,7 @@ date_fields take_date(std::string_view& text, date_order order) {
   }
   const std::string_view first = take_digits(text);
   const std::string_view separator = text.substr(0, 1);
-  if (separator.find_first_of("/.- ") == std::string_view::npos)
+  if (separator != "/" && separator != "." && separator != "-" && separator != " ")
     return {};
   take(text, separator);
   const std::string_view named_month = take_month_name(text);
@@ -105,20 +107,22 @@ date_fields take_date(std::string_view& text, date_order order) {
 }
 
 /// From what follows a date and a space.
-std::optional<std::string> as_iso_clock(std::string_view text) {
+bool append_iso_clock(iso_spelling& output, std::string_view text) {
   constexpr int half_day_hours = 12;
   const std::string_view hour_digits = take_digits(text);
   if (hour_digits.empty() || hour_digits.size() > 2 || !text.starts_with(':'))
-    return std::nullopt;
-  int hour = std::stoi(std::string{hour_digits});
+    return false;
+  int hour = (hour_digits.size() == 2 ? 10 * (hour_digits.front() - '0') : 0) + (hour_digits.back() - '0');
   const std::string_view half = text.substr(std::max<size_t>(text.size(), 2) - 2);
   if (const bool is_late = equals_in_any_case(half, "PM"); is_late || equals_in_any_case(half, "AM")) {
     if (hour == 0 || hour > half_day_hours)
-      return std::nullopt;
+      return false;
     hour = (hour % half_day_hours) + (is_late ? half_day_hours : 0);
     text = text.substr(0, text.find_last_of(digits) + 1);
   }
-  return fmt::format("T{:02}{}", hour, text);
+  output.append_pair('T', fmt::format_int{hour}.c_str());
+  output.append(text);
+  return output.text().size() < iso_spelling::max_bytes;
 }
 
 } // namespace
@@ -165,18 +169,19 @@ std::optional<std::string> as_plain_number(std::string_view text, decimal_mark m
   return plain += text;
 }
 
-std::optional<std::string> as_iso_time(std::string_view text, date_order order) {
+std::optional<iso_spelling> as_iso_time(std::string_view text, date_order order) {
   constexpr size_t year_digits = 4;
   const date_fields date = take_date(text, order);
   const auto is_short = [](std::string_view number) { return number.size() == 1 || number.size() == 2; };
   if (date.year.size() != year_digits || !is_short(date.month) || !is_short(date.day))
     return std::nullopt;
-  const std::string day = fmt::format("{}-{:0>2}-{:0>2}", date.year, date.month, date.day);
-  if (text.empty())
-    return day;
-  const auto clock =
-      take(text, " ") || take(text, ", ") || take(text, "T") ? as_iso_clock(text) : std::nullopt;
-  return clock ? std::optional{day + *clock} : std::nullopt;
+  iso_spelling output;
+  output.append(date.year);
+  output.append_pair('-', date.month);
+  output.append_pair('-', date.day);
+  const bool is_whole = text.empty() || ((take(text, " ") || take(text, ", ") || take(text, "T")) &&
+                                         append_iso_clock(output, text));
+  return is_whole ? std::optional{output} : std::nullopt;
 }
 
 } // namespace volley

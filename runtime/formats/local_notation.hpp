@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,8 +37,26 @@ bool is_missing_mark(std::string_view text);
 /// `-1234.5` for `−1.234,5`. Empty if a mark between digits is out of place; nothing else is checked.
 std::optional<std::string> as_plain_number(std::string_view text, decimal_mark mark);
 
+/// Short text that needs no allocation.
+class iso_spelling {
+public:
+  static constexpr size_t max_bytes = 64;
+
+  std::string_view text() const { return {bytes_.data(), size_}; }
+  void append(std::string_view more) { size_ += more.copy(bytes_.data() + size_, max_bytes - size_); }
+  /// Puts a zero before a lone digit.
+  void append_pair(char separator, std::string_view digits) {
+    const std::array<char, 3> added{separator, digits.size() == 1 ? '0' : digits.front(), digits.back()};
+    append({added.data(), added.size()});
+  }
+
+private:
+  std::array<char, max_bytes> bytes_{};
+  size_t size_ = 0;
+};
+
 /// The ISO 8601 for `2024/1/31`, `31.01.2024`, `31 Jan 2024`, `January 31, 2024` or, given its order,
 /// `1/31/2024`. A time may follow, with AM or PM. The fields' ranges are not checked.
-std::optional<std::string> as_iso_time(std::string_view text, date_order order);
+std::optional<iso_spelling> as_iso_time(std::string_view text, date_order order);
 
 } // namespace volley

@@ -36,14 +36,18 @@ inline std::string_view text_of(const buffer<char>& bytes) {
 class text_arena {
 public:
   std::string_view keep(std::string_view text) {
+    char* const start = allocate(text.size());
+    return {start, text.copy(start, text.size())};
+  }
+
+  /// Room for `size` bytes, which `copy_padded` may fill.
+  char* allocate(size_t size) {
     constexpr size_t least_chunk_bytes = size_t{4} << 10U;
-    if (chunks_.empty() || chunks_.back().size() + text.size() > chunks_.back().capacity()) {
+    if (chunks_.empty() || chunks_.back().size() + size + copy_step_bytes > chunks_.back().capacity()) {
       const size_t doubled = chunks_.empty() ? least_chunk_bytes : 2 * chunks_.back().capacity();
-      chunks_.emplace_back().reserve(std::max(doubled, text.size()));
+      chunks_.emplace_back().reserve(std::max(doubled, size + copy_step_bytes));
     }
-    const char* const start = chunks_.back().end();
-    chunks_.back().append(text);
-    return {start, text.size()};
+    return chunks_.back().extend(size);
   }
 
   /// Keeps the largest chunk for reuse.

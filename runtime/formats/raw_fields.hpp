@@ -51,6 +51,14 @@ inline uint64_t join_digits(uint64_t word) {
   return ((word * 10'000) + (word >> 32U)) & 0xFFFF'FFFF;
 }
 
+/// How many digits a field starts with.
+inline size_t leading_digits(std::string_view field) {
+  for (size_t count = 0; count < field.size(); count += word_bytes)
+    if (const uint64_t others = non_digits(load(field.data() + count, word_bytes)); others != 0)
+      return std::min(field.size(), count + (std::countr_zero(others) / 8));
+  return field.size();
+}
+
 inline std::optional<int64_t> digits(std::string_view field) {
   if (field.size() - 1 < word_bytes) {
     const uint64_t word = load(field.data(), field.size());

@@ -5,6 +5,12 @@
 
 namespace volley {
 
+struct external_input;
+
+/// Reads some columns of a sampled input to its end, and says whether they fit the sample. The answer is
+/// remembered until a file changes.
+bool sample_holds(const external_input& input, const std::vector<field>& columns);
+
 /// Where the columns were inferred from a sample, checks that the rows being read would not have changed
 /// them. If they would, it throws the `sample_misfit_fault`.
 class sample_check {

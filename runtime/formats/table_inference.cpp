@@ -6,6 +6,8 @@
 #include "runtime/formats/format_detection.hpp"
 #include "runtime/formats/parquet/table_schema.hpp"
 #include "runtime/formats/path_columns.hpp"
+#include "runtime/formats/sample_check.hpp"
+#include "runtime/json/json.hpp"
 
 #include <sys/stat.h>
 
@@ -31,19 +33,50 @@ table_survey survey_blocks(block_dealer& blocks, size_t most_blocks = SIZE_MAX) 
   return survey;
 }
 
-/// Reads every row, since the last one can change a column's type.
-table_survey survey_all(block_dealer& blocks, uint64_t total_bytes) {
+/// The answers of as many calls of `work` at once as the size of the input is worth.
+template <class Work>
+auto run_on_threads(uint64_t total_bytes, Work work) {
   constexpr uint64_t bytes_worth_a_thread = uint64_t{4} << 20U;
   constexpr uint64_t max_threads = 8;
   const auto threads = std::min<uint64_t>(
       {total_bytes / bytes_worth_a_thread, std::thread::hardware_concurrency(), max_threads});
-  std::vector<std::future<table_survey>> others;
+  std::vector<std::future<decltype(work())>> others;
   for (uint64_t thread = 1; thread < threads; ++thread)
-    others.push_back(std::async(std::launch::async, [&] { return survey_blocks(blocks); }));
-  table_survey survey = survey_blocks(blocks);
+    others.push_back(std::async(std::launch::async, work));
+  std::vector<decltype(work())> answers;
+  answers.push_back(work());
   for (auto& other : others)
-    survey.merge(other.get());
+    answers.push_back(other.get());
+  return answers;
+}
+
+/// Reads every row, since the last one can change a column's type.
+table_survey survey_all(block_dealer& blocks, uint64_t total_bytes) {
+  table_survey survey;
+  for (const table_survey& part : run_on_threads(total_bytes, [&] { return survey_blocks(blocks); }))
+    survey.merge(part);
   return survey;
+}
+
+bool scan_fits_sample(const external_input& input, const std::vector<field>& columns, uint64_t total_bytes) {
+  // Bad rows are for the query itself to report.
+  const auto scan = open_scan(input, columns, {.max_parse_exceptions = -1});
+  std::atomic<bool> fits = true;
+  run_on_threads(total_bytes, [&] {
+    try {
+      for (const auto reader = scan->make_reader(); fits && reader->next();) {
+      }
+    } catch (const query_error&) {
+      fits = false;
+    }
+    return 0;
+  });
+  return fits;
+}
+
+/// Throws for the first row, if it is bad.
+void read_first_rows(const listed_source& source, const input_format& format) {
+  open_scan({source.to_json(), format.to_json()}, {}, {})->make_reader()->next();
 }
 
 /// Unless the user chose, a choice is made where some column needs it and none needs the other.
@@ -125,6 +158,8 @@ inferred_table infer_text(const listed_source& source, input_format format) {
   const bool is_delimited = format.kind == format_kind::delimited;
   settle_notation(format, columns);
   inferred_table table = table_of(columns, format, static_cast<double>(survey.rows()));
+  if (table.columns.empty() && !is_delimited)
+    read_first_rows(source, format);
   if (table.columns.empty())
     throw unreadable_input(source.files.front().path, "",
                            is_delimited
@@ -157,26 +192,29 @@ std::string fingerprint_of(const listed_source& source, const input_format& form
 }
 
 /// The latest answers, so that only the first query on some files reads them twice.
+template <class Answer>
 class inference_cache {
 public:
-  std::optional<inferred_table> find(const std::string& fingerprint) {
+  std::optional<Answer> find(const std::string& fingerprint) {
     const std::scoped_lock lock{mutex_};
     const auto found = std::ranges::find(entries_, fingerprint, &entry::fingerprint);
-    return found == entries_.end() ? std::nullopt : std::optional{found->table};
+    return found == entries_.end() ? std::nullopt : std::optional{found->answer};
   }
 
-  void add(std::string fingerprint, const inferred_table& table) {
+  void add(std::string fingerprint, const Answer& answer) {
     constexpr size_t max_entries = 64;
+    if (fingerprint.empty())
+      return;
     const std::scoped_lock lock{mutex_};
     if (entries_.size() == max_entries)
       entries_.erase(entries_.begin());
-    entries_.push_back({std::move(fingerprint), table});
+    entries_.push_back({std::move(fingerprint), answer});
   }
 
 private:
   struct entry {
     std::string fingerprint;
-    inferred_table table;
+    Answer answer;
   };
 
   std::mutex mutex_;
@@ -184,7 +222,7 @@ private:
 };
 
 inferred_table infer(const listed_source& source, const input_format& format, bool* took_sample) {
-  static inference_cache cache;
+  static inference_cache<inferred_table> cache;
   std::string fingerprint = fingerprint_of(source, format);
   std::optional<inferred_table> table = cache.find(fingerprint);
   if (!table && took_sample != nullptr) {
@@ -193,8 +231,7 @@ inferred_table infer(const listed_source& source, const input_format& format, bo
   }
   if (!table) {
     table = format.kind == format_kind::parquet ? infer_parquet(source, format) : infer_text(source, format);
-    if (!fingerprint.empty())
-      cache.add(std::move(fingerprint), *table);
+    cache.add(std::move(fingerprint), *table);
   }
   table->input.total_bytes = source.total_bytes();
   return std::move(*table);
@@ -223,6 +260,19 @@ inferred_table infer_table_as(std::span<const std::string> paths, const file_acc
                               const std::function<std::string(std::string_view path)>& format_for) {
   const listed_source source{.files = list_paths(paths, access)};
   return infer_with_paths(source, input_format::parse(format_for(source.files.front().path)), access);
+}
+
+bool sample_holds(const external_input& input, const std::vector<field>& columns) {
+  static inference_cache<bool> cache;
+  const auto source = listed_source::parse(input.input_source);
+  std::string fingerprint = fingerprint_of(source, input_format::parse(input.input_format));
+  for (const field& each : columns)
+    fingerprint += fingerprint.empty() ? "" : json_quoted(each.name);
+  if (const std::optional<bool> known = cache.find(fingerprint))
+    return *known;
+  const bool holds = scan_fits_sample(input, columns, source.total_bytes());
+  cache.add(std::move(fingerprint), holds);
+  return holds;
 }
 
 inferred_table infer_columns(const external_input& input) {

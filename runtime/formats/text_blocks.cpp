@@ -94,6 +94,8 @@ private:
     const size_t wanted = text.size() < block_bytes_ / 2 ? block_bytes_ - text.size() : text.size() + 1;
     is_at_end_ =
         !stream_->append_to(text, std::min(wanted, file_.inline_data ? file_.size_bytes + 1 : wanted));
+    if (is_at_end_ && text_of(text).ends_with("\n\x1A")) // How DOS marks the end of a file.
+      text.resize(text.size() - 1);
     if (is_at_end_)
       text.push_back('\n');
   }

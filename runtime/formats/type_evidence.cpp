@@ -11,6 +11,8 @@ namespace {
 
 using kind = type_evidence::kind;
 
+constexpr size_t group_digits = 3;
+constexpr size_t digits_of_a_double = 17;
 constexpr int64_t max_exact_in_double = int64_t{1} << 53U;
 constexpr value_kinds scalar_kinds =
     kind::boolean | kind::number | kind::special_real | kind::timestamp | kind::text;
@@ -33,19 +35,23 @@ value_kinds kind_of_integer(int64_t integer) {
          when(integer > max_exact_in_double || integer < -max_exact_in_double, kind::wide_integer);
 }
 
-size_t significant_digits(std::string_view number) {
-  number = number.substr(0, number.find_first_of("eE"));
-  const size_t first = number.find_first_of("123456789");
-  if (first == std::string_view::npos)
-    return 0;
-  return std::ranges::count_if(number.substr(first, number.find_last_of("123456789") + 1 - first), is_digit);
+/// Without the zeros at both ends.
+std::string significant_digits(std::string_view number) {
+  std::string digits;
+  std::ranges::copy_if(number.substr(0, number.find_first_of("eE")), std::back_inserter(digits), is_digit);
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return digits.erase(0, digits.find_first_not_of('0'));
 }
 
+/// More digits than a double keeps are fine if they only spell one out, as `%.18e` does.
 bool fits_double(std::string_view number) {
-  constexpr size_t digits_of_a_double = 17;
   const auto real = parse_real(number);
-  const size_t digits = significant_digits(number);
-  return real && digits <= digits_of_a_double && (digits == 0 || std::isnormal(*real));
+  const std::string digits = significant_digits(number);
+  if (!real || (!digits.empty() && !std::isnormal(*real)))
+    return false;
+  return digits.size() <= digits_of_a_double ||
+         (digits.size() <= 3 * digits_of_a_double &&
+          significant_digits(fmt::format("{:.{}e}", *real, digits.size() - 1)) == digits);
 }
 
 /// None if the text is no number with that mark, or would not survive as one.
@@ -86,7 +92,8 @@ bool is_exact_timestamp(std::string_view text) {
 
 value_kinds kind_of_local_time(std::string_view text) {
   const auto reads_as = [text](date_order order) {
-    return is_exact_timestamp(as_iso_time(text, order).value_or(""));
+    const std::optional<iso_spelling> respelled = as_iso_time(text, order);
+    return respelled && is_exact_timestamp(respelled->text());
   };
   if (reads_as(date_order::unknown))
     return kind::timestamp;
@@ -105,9 +112,9 @@ value_kinds kind_of_any(std::string_view field) {
     return kind::timestamp;
   if (read_boolean(text))
     return kind::boolean;
-  if (const value_kinds kinds = kind_of_number(text); kinds != 0)
-    return kinds;
   if (const value_kinds kinds = kind_of_local_time(text); kinds != 0)
+    return kinds;
+  if (const value_kinds kinds = kind_of_number(text); kinds != 0)
     return kinds;
   if (is_missing_mark(text))
     return kind::missing_mark;
@@ -121,19 +128,63 @@ bool is_amount(std::string text) {
   return false;
 }
 
-/// Gives what `kind_of_any` would, but quickly for the usual short numbers.
+/// Whether padded text is such as `0.8444218515250481` or `1.25e-07`, surely fits a double, and cannot be
+/// read with a decimal comma.
+bool is_long_fraction(std::string_view magnitude) {
+  const size_t whole = short_number::leading_digits(magnitude);
+  if (whole == 0 || !magnitude.substr(whole).starts_with('.'))
+    return false;
+  const std::string_view fraction = magnitude.substr(whole + 1);
+  const size_t places = short_number::leading_digits(fraction);
+  const size_t zeros = magnitude.front() == '0' ? 1 + std::min(fraction.find_first_not_of('0'), places) : 0;
+  if (places == 0 || places > 2 * digits_of_a_double || (places == group_digits && whole <= group_digits) ||
+      whole + places - zeros > digits_of_a_double)
+    return false;
+  const std::string_view exponent = fraction.substr(places);
+  return exponent.empty() ||
+         (exponent.size() == 4 && (exponent[0] == 'e' || exponent[0] == 'E') &&
+          (exponent[1] == '-' || exponent[1] == '+') && is_digit(exponent[2]) && is_digit(exponent[3]));
+}
+
+/// Whether the one mark in a short number could also part groups of digits, as in `1.234`.
+bool may_be_grouped(std::string_view magnitude, char mark) {
+  return magnitude.size() > group_digits + 1 && magnitude.size() <= (2 * group_digits) + 1 &&
+         magnitude[magnitude.size() - group_digits - 1] == mark && magnitude.front() != '0';
+}
+
+/// `magnitude` is the field without its minus, and is neither a short integer nor a short fraction.
+value_kinds kind_of_longer_field(std::string_view field, std::string_view magnitude) {
+  if (has_leading_zero(magnitude))
+    return kind_of_any(field);
+  if (is_long_fraction(magnitude))
+    return kind::number | kind::point_fraction | kind::needs_point;
+  if (short_number::decimal<','>(magnitude) && magnitude.back() != ',')
+    return kind::number | kind::comma_fraction |
+           (may_be_grouped(magnitude, ',') ? kind::lone_comma : kind::needs_comma);
+  if (short_number::leading_digits(magnitude) == magnitude.size())
+    if (const std::optional<int64_t> integer = parse_integer(field))
+      return kind_of_integer(*integer);
+  return kind_of_any(field);
+}
+
+/// Gives what `kind_of_any` would, but quickly for the usual numbers.
 inline value_kinds kind_of_field(std::string_view field) {
-  constexpr size_t group_bytes = std::string_view{".000"}.size();
-  const std::string_view magnitude = field.substr(field.size() > 1 && field.front() == '-' ? 1 : 0);
+  const size_t sign_bytes = field.size() > 1 && field.front() == '-' ? 1 : 0;
+  const std::string_view magnitude{field.data() + sign_bytes, field.size() - sign_bytes};
   if (const auto integer = short_number::digits(magnitude))
     return has_leading_zero(magnitude) ? kind::text : kind_of_integer(*integer);
   if (!short_number::decimal<'.'>(magnitude))
-    return kind_of_any(field);
-  const bool may_be_grouped = magnitude.size() > group_bytes && magnitude.size() < 2 * group_bytes &&
-                              magnitude[magnitude.size() - group_bytes] == '.' && magnitude.front() != '0';
+    return field.empty() ? 0 : kind_of_longer_field(field, magnitude);
   return has_leading_zero(magnitude)
              ? kind::text
-             : kind::number | kind::point_fraction | when(!may_be_grouped, kind::needs_point);
+             : kind::number | kind::point_fraction | when(!may_be_grouped(magnitude, '.'), kind::needs_point);
+}
+
+/// As in `12/31/24`.
+bool has_short_year(std::string_view text) {
+  const size_t end = std::min(text.find(' '), text.size());
+  return end > 3 && is_digit(text[end - 1]) && is_digit(text[end - 2]) && !is_digit(text[end - 3]) &&
+         kind_of_local_time(std::string{text}.insert(end - 2, "20")) != 0;
 }
 
 } // namespace
@@ -226,6 +277,8 @@ std::string type_evidence::explain(const notation& used) const {
     return {};
   if (is_amount(example_))
     return fmt::format("it holds the unit in [{}]", example_);
+  if (has_short_year(example_))
+    return fmt::format("the century in [{}] is unclear; --time-format or TIME_PARSE can read it", example_);
   if (2 * texts_tallied_ > fields_tallied_)
     return {};
   if (holds_only(timestamp))
