@@ -43,7 +43,7 @@ int64_t tighter_limit(std::string_view first, std::string_view second) {
 }
 
 /// `fields` holds the request's own fields and its options alike, as the form does.
-drill_call call_of(http_parameters fields, std::string result_format) {
+drill_call drill_call_of(http_parameters fields, std::string result_format) {
   const auto take = [&](const char* name) {
     const auto entry = fields.extract(name);
     return entry ? std::move(entry.mapped()) : std::string{};
@@ -87,7 +87,7 @@ http_parameters fields_of(const json& body) {
   return fields;
 }
 
-http_response refusal(const query_error& error) {
+http_response drill_refusal(const query_error& error) {
   return json_response(json::object{{"errorMessage", error_message(error)}},
                        http_status_of(error.category()));
 }
@@ -95,11 +95,11 @@ http_response refusal(const query_error& error) {
 void run_json_query(engine& node, const http_request& request,
                     const std::shared_ptr<http_responder>& responder) {
   try {
-    drill_call call = call_of(fields_of(json::parse(request.body, "The request's body")), "drill");
+    drill_call call = drill_call_of(fields_of(json::parse(request.body, "The request's body")), "drill");
     stream_result(node, "drill", std::move(call.request), make_drill_json_body(call.query_id, call.row_limit),
                   responder);
   } catch (const query_error& error) {
-    responder->reply(refusal(error));
+    responder->reply(drill_refusal(error));
   }
 }
 
@@ -109,7 +109,7 @@ void run_form_query(engine& node, const http_request& request,
     const std::optional<http_parameters> fields = parse_form(request.body);
     if (!fields)
       throw query_error{error_category::invalid_input, "The request's body is not a URL-encoded form."};
-    stream_result(node, "drill", call_of(*fields, "csv").request, make_drill_page_body(), responder);
+    stream_result(node, "drill", drill_call_of(*fields, "csv").request, make_drill_page_body(), responder);
   } catch (const query_error& error) {
     responder->reply(html_error_page(error));
   }
@@ -144,7 +144,7 @@ struct profile_state {
   int number;
 };
 
-profile_state state_of(const query_report& query) {
+profile_state profile_state_of(const query_report& query) {
   constexpr auto states = std::to_array<profile_state>(
       {{"Enqueued", 7}, {"Running", 1}, {"Succeeded", 2}, {"Failed", 4}, {"Canceled", 3}});
   return states.at(static_cast<size_t>(query.state));
@@ -168,7 +168,7 @@ json profile_summary(const query_report& query) {
       {"link", "/profiles/" + percent_encoded(query.sql_query_id) + ".json"},
       {"foreman", query.broker},
       {"query", whole_characters(query.sql, query_bytes_shown)},
-      {"state", state_of(query).word},
+      {"state", profile_state_of(query).word},
       {"user", profile_user(query)},
       {"totalCost", 0.0},
       {"queueName", query.lane}};
@@ -226,7 +226,7 @@ json profile_of(const query_report& query) {
                               {"query", query.sql},
                               {"plan", plan},
                               {"foreman", json::object{{"address", query.broker}}},
-                              {"state", state_of(query).number},
+                              {"state", profile_state_of(query).number},
                               {"user", profile_user(query)},
                               {"totalFragments", total},
                               {"finishedFragments", finished},
@@ -242,14 +242,14 @@ http_response show_profile(engine& node, const http_request& request) {
   for (auto query = queries.rbegin(); query != queries.rend(); ++query)
     if (file == query->sql_query_id + ".json")
       return json_response(profile_of(*query));
-  return refusal({error_category::not_found, "There is no profile [{}].", file});
+  return drill_refusal({error_category::not_found, "There is no profile [{}].", file});
 }
 
 /// Any page can make a browser send a GET, and without an `Origin`; this is the one GET with an effect.
-http_response cancel_query(engine& node, const http_request& request) {
+http_response cancel_by_profile(engine& node, const http_request& request) {
   const std::string_view site = header_value(request.headers, "Sec-Fetch-Site");
   if (site == "cross-site" || site == "same-site")
-    return refusal({error_category::forbidden, "Another site may not cancel a query."});
+    return drill_refusal({error_category::forbidden, "Another site may not cancel a query."});
   return {.headers = {{"Content-Type", "text/plain; charset=UTF-8"}},
           .body = node.cancel(request.path_parameters.at("id"), requester_of(request.user))
                       ? "The query was cancelled.\n"
@@ -306,7 +306,7 @@ void add_drill_routes(router& routes, engine& node) {
   routes.add("GET", "/profiles/running.json", access_role::reader, profiles(true, false));
   routes.add("GET", "/profiles/completed.json", access_role::reader, profiles(false, true));
   routes.add("GET", "/profiles/{file}", access_role::reader, handler_on(node, show_profile));
-  routes.add("GET", "/profiles/cancel/{id}", access_role::reader, handler_on(node, cancel_query));
+  routes.add("GET", "/profiles/cancel/{id}", access_role::reader, handler_on(node, cancel_by_profile));
 
   json::array plugins;
   for (const std::string name : {"cp", "dfs"}) {

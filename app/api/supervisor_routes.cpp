@@ -60,7 +60,7 @@ http_response show_spec(engine& node, const http_request& request) {
   return json_response(without_password(named_supervisor{node, request}.spec));
 }
 
-http_response show_status(engine& node, const http_request& request) {
+http_response show_supervisor_status(engine& node, const http_request& request) {
   const auto [id, spec] = named_supervisor{node, request};
   const supervisor_state state = read_supervisor_state(node.tables(), id);
   const std::map<int64_t, int64_t> stored =
@@ -117,15 +117,15 @@ http_response reset(engine& node, const http_request& request) {
 
 void add_supervisor_routes(router& routes, engine& node) {
   const std::string path = "/druid/indexer/v1/supervisor";
-  routes.add("GET", path, handler_on(node, list_supervisors));
-  routes.add("POST", path, handler_on(node, save));
-  routes.add("GET", path + "/{id}", handler_on(node, show_spec));
-  routes.add("GET", path + "/{id}/status", handler_on(node, show_status));
-  routes.add("GET", path + "/{id}/health", handler_on(node, show_health));
-  routes.add("POST", path + "/{id}/suspend", handler_on(node, set_suspended<true>));
-  routes.add("POST", path + "/{id}/resume", handler_on(node, set_suspended<false>));
-  routes.add("POST", path + "/{id}/terminate", handler_on(node, terminate));
-  routes.add("POST", path + "/{id}/reset", handler_on(node, reset));
+  routes.add("GET", path, access_role::writer, handler_on(node, list_supervisors));
+  routes.add("POST", path, access_role::admin, handler_on(node, save));
+  routes.add("GET", path + "/{id}", access_role::writer, handler_on(node, show_spec));
+  routes.add("GET", path + "/{id}/status", access_role::writer, handler_on(node, show_supervisor_status));
+  routes.add("GET", path + "/{id}/health", access_role::writer, handler_on(node, show_health));
+  routes.add("POST", path + "/{id}/suspend", access_role::admin, handler_on(node, set_suspended<true>));
+  routes.add("POST", path + "/{id}/resume", access_role::admin, handler_on(node, set_suspended<false>));
+  routes.add("POST", path + "/{id}/terminate", access_role::admin, handler_on(node, terminate));
+  routes.add("POST", path + "/{id}/reset", access_role::admin, handler_on(node, reset));
 }
 
 } // namespace volley

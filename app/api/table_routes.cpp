@@ -131,19 +131,21 @@ void add_state_routes(router& routes, engine& node, const std::string& table_pat
   };
   for (const direction way : {direction{"DELETE", "/markUnused", hide_segments},
                               direction{"POST", "/markUsed", restore_segments}}) {
-    routes.add(way.method, table_path, plain_handler{[&node, way](const http_request& request) {
+    routes.add(way.method, table_path, access_role::admin,
+               plain_handler{[&node, way](const http_request& request) {
                  return count_of(
                      change_segments(node, request, way.change, [](const segment_record&) { return true; }));
                }});
-    routes.add("POST", table_path + way.mark_path, plain_handler{[&node, way](const http_request& request) {
+    routes.add("POST", table_path + way.mark_path, access_role::admin,
+               plain_handler{[&node, way](const http_request& request) {
                  return count_of(change_segments(node, request, way.change, chosen_by_body(request)));
                }});
-    routes.add(
-        way.method, table_path + "/segments/{id}", plain_handler{[&node, way](const http_request& request) {
-          const segment_choice one = among(table_of(request), {request.path_parameters.at("id")});
-          return json_response(
-              json::object{{"segmentStateChanged", change_segments(node, request, way.change, one) > 0}});
-        }});
+    routes.add(way.method, table_path + "/segments/{id}", access_role::admin,
+               plain_handler{[&node, way](const http_request& request) {
+                 const segment_choice one = among(table_of(request), {request.path_parameters.at("id")});
+                 return json_response(json::object{
+                     {"segmentStateChanged", change_segments(node, request, way.change, one) > 0}});
+               }});
   }
 }
 
@@ -174,20 +176,21 @@ http_response set_rules(engine& node, const http_request& request) {
 
 void add_table_routes(router& routes, engine& node) {
   const std::string coordinator = "/druid/coordinator/v1";
-  routes.add("POST", "/volley/v1/tables/{table}/rows",
+  routes.add("POST", "/volley/v1/tables/{table}/rows", access_role::writer,
              streaming_handler{std::bind_front(append_rows, std::ref(node))});
   for (const char* path : {"/datasources/{table}/segments", "/metadata/datasources/{table}/segments"})
-    routes.add("GET", coordinator + path, handler_on(node, list_segments));
-  routes.add("GET", coordinator + "/metadata/datasources/{table}/unusedSegments",
+    routes.add("GET", coordinator + path, access_role::reader, handler_on(node, list_segments));
+  routes.add("GET", coordinator + "/metadata/datasources/{table}/unusedSegments", access_role::reader,
              handler_on(node, list_unused_segments));
-  routes.add("GET", coordinator + "/datasources/{table}/intervals", handler_on(node, list_intervals));
-  routes.add("DELETE", coordinator + "/datasources/{table}/intervals/{interval}",
+  routes.add("GET", coordinator + "/datasources/{table}/intervals", access_role::reader,
+             handler_on(node, list_intervals));
+  routes.add("DELETE", coordinator + "/datasources/{table}/intervals/{interval}", access_role::admin,
              handler_on(node, kill_interval));
   add_state_routes(routes, node, coordinator + "/datasources/{table}");
   add_state_routes(routes, node, "/druid/indexer/v1/datasources/{table}");
-  routes.add("GET", coordinator + "/rules", handler_on(node, list_rules));
-  routes.add("GET", coordinator + "/rules/{table}", handler_on(node, show_rules));
-  routes.add("POST", coordinator + "/rules/{table}", handler_on(node, set_rules));
+  routes.add("GET", coordinator + "/rules", access_role::reader, handler_on(node, list_rules));
+  routes.add("GET", coordinator + "/rules/{table}", access_role::reader, handler_on(node, show_rules));
+  routes.add("POST", coordinator + "/rules/{table}", access_role::admin, handler_on(node, set_rules));
 }
 
 } // namespace volley
