@@ -71,7 +71,7 @@ task_record named_task(engine& node, const http_request& request) {
   return std::move(*task);
 }
 
-http_response show_status(engine& node, const http_request& request) {
+http_response show_task_status(engine& node, const http_request& request) {
   const task_record task = named_task(node, request);
   return json_response(json::object{{"task", task.id}, {"status", task_status(task)}});
 }
@@ -136,7 +136,8 @@ void add_task_routes(router& routes, engine& node) {
   routes.add("POST", "/druid/indexer/v1/task", access_role::writer,
              streaming_handler{std::bind_front(submit_spec, std::ref(node))});
   routes.add("GET", "/druid/indexer/v1/task/{id}", access_role::writer, handler_on(node, show_payload));
-  routes.add("GET", "/druid/indexer/v1/task/{id}/status", access_role::writer, handler_on(node, show_status));
+  routes.add("GET", "/druid/indexer/v1/task/{id}/status", access_role::writer,
+             handler_on(node, show_task_status));
   routes.add("GET", "/druid/indexer/v1/task/{id}/reports", access_role::writer,
              handler_on(node, show_reports));
   routes.add("POST", "/druid/indexer/v1/task/{id}/shutdown", access_role::writer,
