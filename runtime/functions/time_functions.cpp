@@ -125,7 +125,8 @@ implementation counting_units() {
   return lifted;
 }
 
-std::optional<instant> parse_time(std::string_view text, const time_pattern& pattern, const time_zone& zone) {
+std::optional<instant> parse_by_pattern(std::string_view text, const time_pattern& pattern,
+                                        const time_zone& zone) {
   const auto millis = pattern.parse(text, zone);
   return millis ? std::optional{instant{*millis}} : std::nullopt;
 }
@@ -220,7 +221,7 @@ void add_time_functions(function_registry& functions) {
        "Reads a time by a Joda pattern, by default ISO 8601. NULL if it does not fit. An offset in the text "
        "wins over the zone.",
        "TIME_PARSE('17 May 2024 1:05 PM', 'd MMM yyyy h:mm a')", "2024-05-17 13:05:00"},
-      with_default_pattern(lift<parse_time>({.defaults = {""}})));
+      with_default_pattern(lift<parse_by_pattern>({.defaults = {""}})));
   functions.add(
       {"TIME_FORMAT(time[, pattern[, zone]])", "Writes a time by a Joda pattern, by default ISO 8601.",
        "TIME_FORMAT(TIMESTAMP '2024-05-17 10:47:00', 'EEE HH:mm ZZ', '-04:00')", "'Fri 06:47 -04:00'"},
