@@ -27,11 +27,14 @@ struct SegmentSummary {
 }
 
 struct StoredNumbers {
-  # Each value is stored as its distance from `min`, in the fewest bits that reach `max`, from the lowest bit
-  # of `data` on. If 56 are too few, it is stored whole in 64.
+  # Each value is its base plus `step` times a number of `bits` bits. Those follow each other from the lowest
+  # bit of `data` on. If `bits` is 64, they are the values themselves.
   min @0 :Int64;
   max @1 :Int64;
-  data @2 :Data;
+  step @2 :UInt32;
+  bits @3 :UInt32;
+  blockBases @4 :Data;  # 64 bits for each block. If empty, `min` is the base.
+  data @5 :Data;
 }
 
 struct FrontCodedTexts {

@@ -19,6 +19,7 @@ public:
     constexpr size_t most_marked_bytes = size_t{256} << 10U;
     first_word_ = static_cast<int64_t>(first_word);
     next_group_ = 0;
+    first_unseen_ = 0;
     seen_.clear();
     seen_bits_.clear();
     if (size_ <= most_marked_bytes)
@@ -59,6 +60,10 @@ private:
 
   void mark(row_span groups) {
     if (seen_bits_.empty()) {
+      while (first_unseen_ < size_ && seen_[first_unseen_] != 0)
+        ++first_unseen_;
+      if (first_unseen_ == size_)
+        return;
       uint8_t* const seen = seen_.data();
 #pragma GCC unroll 4
       for (const uint32_t group : groups)
@@ -87,6 +92,7 @@ private:
   int64_t first_word_ = 0;
   buffer<uint8_t> seen_;
   buffer<uint64_t> seen_bits_;
+  size_t first_unseen_ = 0; ///< Once every group has been seen, marking can stop.
   size_t next_group_ = 0;
 };
 

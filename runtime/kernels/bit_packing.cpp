@@ -13,54 +13,65 @@ namespace volley::kernels::HWY_NAMESPACE { // NOLINT(readability-identifier-nami
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Unpacks one vector of numbers in every `stride`, which is a multiple of 8. Such vectors all start at the
-/// same bit of a byte, so the same shuffles and shifts serve them all.
-template <class Lane>
-void unpack_vectors(const char* packed, unsigned bits, size_t first, Lane base, size_t stride, size_t count,
-                    Lane* HWY_RESTRICT output) {
-  constexpr unsigned lane_bits = 8 * sizeof(Lane);
-  const hn::ScalableTag<Lane> lanes;
-  constexpr size_t lane_count = hn::MaxLanes(lanes);
-  Lane low_words[lane_count];
-  Lane high_words[lane_count];
-  Lane low_shifts[lane_count];
-  Lane high_shifts[lane_count];
-  for (size_t lane = 0; lane < lane_count; ++lane) {
-    const size_t start = (first * bits % 8) + (lane * bits);
-    low_words[lane] = start / lane_bits;
-    high_words[lane] = std::min((start / lane_bits) + 1, lane_count - 1);
-    low_shifts[lane] = start % lane_bits;
-    // Where the second word gives nothing, its bits land above the mask.
-    high_shifts[lane] = std::min<size_t>(lane_bits - (start % lane_bits), lane_bits - 1);
-  }
-  const auto low_word = hn::SetTableIndices(lanes, low_words);
-  const auto high_word = hn::SetTableIndices(lanes, high_words);
-  const auto low_shift = hn::LoadU(lanes, low_shifts);
-  const auto high_shift = hn::LoadU(lanes, high_shifts);
-  const auto mask = hn::Set(lanes, static_cast<Lane>((uint64_t{1} << bits) - 1));
+#if HWY_TARGET <= HWY_AVX2
+constexpr size_t block_bytes = 16;
 
-  const hn::Repartition<uint8_t, decltype(lanes)> bytes;
-  const auto* input = reinterpret_cast<const uint8_t*>(packed) + (first * bits / 8);
-  for (size_t done = 0; done < count; done += stride, input += stride * bits / 8) {
-    const auto words = hn::BitCast(lanes, hn::LoadU(bytes, input));
-    const auto numbers = hn::Or(hn::Shr(hn::TableLookupLanes(words, low_word), low_shift),
-                                hn::Shl(hn::TableLookupLanes(words, high_word), high_shift));
-    hn::StoreU(hn::Add(hn::And(numbers, mask), hn::Set(lanes, base)), lanes, output + done);
+/// A vector each of whose 16-byte blocks is loaded from an offset of its own.
+template <class Bytes>
+HWY_INLINE auto load_blocks(Bytes bytes, const uint8_t* input, const size_t* offsets) {
+  if constexpr (hn::MaxLanes(Bytes{}) == block_bytes) {
+    return hn::LoadU(bytes, input + offsets[0]);
+  } else {
+    const hn::Half<Bytes> half;
+    const size_t* const upper_offsets = offsets + (hn::MaxLanes(half) / block_bytes);
+    return hn::Combine(bytes, load_blocks(half, input, upper_offsets), load_blocks(half, input, offsets));
   }
 }
+
+/// Unpacks rounds of 8 or 16 numbers, and returns how many numbers that made. Such rounds all start at the
+/// same bit of a byte, so the same shuffles and shifts serve them all.
+template <class Lane>
+size_t unpack_rounds(const char* packed, unsigned bits, size_t first, Lane base, size_t count,
+                     Lane* HWY_RESTRICT output) {
+  const hn::ScalableTag<Lane> lanes;
+  const hn::Repartition<uint8_t, decltype(lanes)> bytes;
+  constexpr size_t lane_count = hn::MaxLanes(lanes);
+  constexpr size_t round = lane_count < 8 ? 8 : lane_count;
+  constexpr size_t block_lanes = block_bytes / sizeof(Lane);
+  size_t offsets[round / block_lanes];
+  Lane shuffles[round];
+  Lane shifts[round];
+  for (size_t lane = 0; lane < round; ++lane) {
+    const size_t start = (first * bits % 8) + (lane * bits);
+    if (lane % block_lanes == 0)
+      offsets[lane / block_lanes] = start / 8;
+    const size_t first_byte = (start / 8) - offsets[lane / block_lanes];
+    shuffles[lane] = static_cast<Lane>(0x0706050403020100 + (first_byte * 0x0101010101010101));
+    shifts[lane] = start % 8;
+  }
+  const auto mask = hn::Set(lanes, static_cast<Lane>((uint64_t{1} << bits) - 1));
+  const auto* input = reinterpret_cast<const uint8_t*>(packed) + (first * bits / 8);
+  size_t done = 0;
+  for (; done + round <= count; done += round, input += round * bits / 8) {
+    for (size_t lane = 0; lane < round; lane += lane_count) {
+      const auto loaded = load_blocks(bytes, input, offsets + (lane / block_lanes));
+      const auto words = hn::TableLookupBytes(loaded, hn::LoadU(lanes, shuffles + lane));
+      const auto numbers = hn::And(hn::Shr(words, hn::LoadU(lanes, shifts + lane)), mask);
+      hn::StoreU(hn::Add(numbers, hn::Set(lanes, base)), lanes, output + done + lane);
+    }
+  }
+  return done;
+}
+#endif
 
 template <class Lane>
 void unpack_lanes(const char* packed, unsigned bits, size_t first, uint64_t base, size_t count,
                   Lane* output) {
   size_t done = 0;
 #if HWY_TARGET <= HWY_AVX2
-  constexpr size_t lane_count = hn::MaxLanes(hn::ScalableTag<Lane>{});
-  constexpr size_t stride = lane_count < 8 ? 8 : lane_count;
-  if (bits + 7 <= 8 * sizeof(Lane) && count >= 2 * stride) {
-    done = count - (count % stride);
-    for (size_t lane = 0; lane < stride; lane += lane_count)
-      unpack_vectors<Lane>(packed, bits, first + lane, base, stride, done, output + lane);
-  }
+  constexpr size_t least_for_vectors = 16;
+  if (bits + 7 <= 8 * sizeof(Lane) && count >= least_for_vectors)
+    done = unpack_rounds<Lane>(packed, bits, first, base, count, output);
 #endif
   for (; done < count; ++done)
     output[done] = static_cast<Lane>(packed_number_at(packed, bits, first + done) + base);
@@ -78,6 +89,11 @@ void gather_64(const char* packed, unsigned bits, std::span<const uint32_t> inde
                int64_t* HWY_RESTRICT output) {
   for (size_t index = 0; index < indexes.size(); ++index)
     output[index] = static_cast<int64_t>(packed_number_at(packed, bits, indexes[index]) + base);
+}
+
+void scale_64(std::span<int64_t> numbers, uint32_t factor, uint64_t base) {
+  for (int64_t& each : numbers)
+    each = static_cast<int64_t>((uint64_t{static_cast<uint32_t>(each)} * factor) + base);
 }
 
 void pack_64(std::span<const int64_t> values, int64_t base, unsigned bits, uint64_t* HWY_RESTRICT output) {
@@ -107,6 +123,11 @@ HWY_EXPORT(unpack_64);
 HWY_EXPORT(unpack_32);
 HWY_EXPORT(gather_64);
 HWY_EXPORT(pack_64);
+HWY_EXPORT(scale_64);
+
+void scale_numbers(std::span<int64_t> numbers, uint32_t factor, uint64_t base) {
+  HWY_DYNAMIC_DISPATCH(scale_64)(numbers, factor, base);
+}
 
 void pack_bits(std::span<const int64_t> values, int64_t base, unsigned bits, uint64_t* output) {
   HWY_DYNAMIC_DISPATCH(pack_64)(values, base, bits, output);

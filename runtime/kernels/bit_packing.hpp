@@ -29,4 +29,7 @@ void unpack_bits(const char* packed, unsigned bits, size_t first, uint64_t base,
 void gather_bits(const char* packed, unsigned bits, std::span<const uint32_t> indexes, uint64_t base,
                  int64_t* output);
 
+/// Replaces each number, which must fit in 32 bits, by `base + number * factor`.
+void scale_numbers(std::span<int64_t> numbers, uint32_t factor, uint64_t base);
+
 } // namespace volley::kernels

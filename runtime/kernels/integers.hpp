@@ -21,7 +21,8 @@ void widen(const char* input, size_t width, uint32_t base, std::span<uint32_t> o
 /// `output[i] = values[i] - base`, cut to `width` bytes.
 void narrow(std::span<const int64_t> values, int64_t base, size_t width, char* output);
 
-/// Replaces each integer by the bits of the double `integer / divisor`.
+/// Replaces each integer by the bits of the double `integer / divisor`. The integers must lie within ±2^51,
+/// and the divisor be a power of ten up to a million.
 void divide_into_reals(std::span<int64_t> values, double divisor);
 
 /// `output[i] = nulls[i] ? filler : values[i]`.

@@ -45,20 +45,39 @@ size_t count_set_bits(std::span<const uint64_t> bitmap) {
   return count;
 }
 
+/// Stores the lanes whose bit is set side by side, and returns how many there are. It writes a whole vector.
+template <class Lanes>
+HWY_INLINE size_t store_marked(Lanes lanes, hn::Vec<Lanes> values, const uint8_t* bits,
+                               hn::TFromD<Lanes>* output) {
+#if HWY_TARGET <= HWY_AVX3
+  // Compressing straight into memory is very slow on some processors.
+  const auto chosen = hn::LoadMaskBits(lanes, bits);
+  hn::StoreU(hn::Compress(values, chosen), lanes, output);
+  return hn::CountTrue(lanes, chosen);
+#else
+  return hn::CompressBitsStore(values, bits, lanes, output);
+#endif
+}
+
 size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t* HWY_RESTRICT positions) {
   size_t count = 0;
-  for (uint64_t word : bitmap) {
-#if HWY_TARGET <= HWY_AVX3
+#if HWY_TARGET <= HWY_AVX2
+  // Listing a word by vectors takes as long as finding so many of its bits one by one.
+  constexpr size_t least_bits_per_word = HWY_TARGET <= HWY_AVX3 ? 1 : 3;
+  if (count_set_bits(bitmap) >= bitmap.size() * least_bits_per_word) {
     const hn::ScalableTag<uint32_t> lanes;
-    for (uint32_t bit = 0; bit < bitmap_word_bits; bit += 16, word >>= 16U) {
-      const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(&word));
-      hn::StoreU(hn::Compress(hn::Iota(lanes, first + bit), chosen), lanes, positions + count);
-      count += hn::CountTrue(lanes, chosen);
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(bitmap.data());
+    auto rows = hn::Iota(lanes, first);
+    for (size_t bit = 0; bit < bitmap.size() * bitmap_word_bits; bit += hn::Lanes(lanes)) {
+      count += store_marked(lanes, rows, bytes + (bit / 8), positions + count);
+      rows = hn::Add(rows, hn::Set(lanes, hn::Lanes(lanes)));
     }
-#else
+    return count;
+  }
+#endif
+  for (uint64_t word : bitmap) {
     for (; word != 0; word &= word - 1)
       positions[count++] = first + __builtin_ctzll(word);
-#endif
     first += bitmap_word_bits;
   }
   return count;
@@ -67,12 +86,14 @@ size_t list_set_bits(std::span<const uint64_t> bitmap, uint32_t first, uint32_t*
 size_t keep_marked(std::span<const int64_t> values, const uint64_t* bitmap, int64_t* HWY_RESTRICT output) {
   size_t count = 0;
   size_t index = 0;
-#if HWY_TARGET <= HWY_AVX3
+#if HWY_TARGET <= HWY_AVX2
   const hn::ScalableTag<int64_t> lanes;
   for (; index + 8 <= values.size(); index += 8) {
-    const auto chosen = hn::LoadMaskBits(lanes, reinterpret_cast<const uint8_t*>(bitmap) + (index / 8));
-    hn::StoreU(hn::Compress(hn::LoadU(lanes, values.data() + index), chosen), lanes, output + count);
-    count += hn::CountTrue(lanes, chosen);
+    for (size_t lane = 0; lane < 8; lane += hn::Lanes(lanes)) {
+      const uint64_t bits = reinterpret_cast<const uint8_t*>(bitmap)[index / 8] >> lane;
+      count += store_marked(lanes, hn::LoadU(lanes, values.data() + index + lane),
+                            reinterpret_cast<const uint8_t*>(&bits), output + count);
+    }
   }
 #endif
   for (; index < values.size(); ++index) {
@@ -100,12 +121,21 @@ size_t list_nonzero(std::span<const uint32_t> values, uint32_t* HWY_RESTRICT pos
 
 size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, const uint64_t* bitmap,
                            uint32_t* HWY_RESTRICT positions) {
-  constexpr size_t piece = 256;
   const auto* const words = reinterpret_cast<const uint32_t*>(bitmap);
+  size_t count = 0;
+#if HWY_TARGET > HWY_AVX3
+  // Narrower vectors can neither multiply nor compare 64-bit numbers as quickly as this loop does.
+  HWY_UNROLL(4)
+  for (size_t index = 0; index < keys.size(); ++index) {
+    const uint64_t position = bits.of(keys[index]);
+    positions[count] = index;
+    count += (words[position / 32] >> (position % 32)) & 1U;
+  }
+#else
+  constexpr size_t piece = 256;
   HWY_ALIGN uint32_t wanted[piece];
   HWY_ALIGN uint32_t found[piece];
   HWY_ALIGN uint32_t listed[piece + 16];
-  size_t count = 0;
   for (size_t first = 0; first < keys.size(); first += piece) {
     const size_t length = std::min(piece, keys.size() - first);
     for (size_t index = 0; index < length; ++index)
@@ -117,6 +147,7 @@ size_t list_keys_in_bitmap(std::span<const int64_t> keys, bit_positions bits, co
       positions[count + index] = listed[index] + first;
     count += matches;
   }
+#endif
   return count;
 }
 

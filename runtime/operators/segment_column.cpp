@@ -43,7 +43,7 @@ column segment_column::read(row_span rows) {
 
 /// The hardware stops looking ahead at each page, and a narrow column's block is only a page or two.
 void segment_column::prefetch_after(size_t first, size_t count) const {
-  if (stored_->data.numbers.bits() <= 32)
+  if (stored_->data.numbers.bits <= 32)
     stored_->data.numbers.prefetch(first + count, count);
 }
 

@@ -28,7 +28,9 @@ std::span<const char> bytes_of(const T& object) {
 }
 
 uint64_t checksum_of(const stored_numbers& numbers, uint64_t sum) {
-  return hash_bytes(numbers.data.span(), hash_bytes(bytes_of(std::array{numbers.min, numbers.max}), sum));
+  sum =
+      hash_bytes(bytes_of(std::array<int64_t, 4>{numbers.min, numbers.max, numbers.step, numbers.bits}), sum);
+  return hash_bytes(numbers.data.span(), hash_bytes(numbers.block_bases.as<char>().span(), sum));
 }
 
 uint64_t checksum_of(const front_coded_texts& texts, uint64_t sum) {
@@ -73,13 +75,15 @@ void write_stored(const stored_values& values, schema::StoredValues::Builder out
   const auto write_numbers = [&](const stored_numbers& numbers, schema::StoredNumbers::Builder written) {
     written.setMin(numbers.min);
     written.setMax(numbers.max);
+    written.setStep(numbers.step);
+    written.setBits(numbers.bits);
+    written.adoptBlockBases(refer(numbers.block_bases.as<char>()));
     written.adoptData(refer(numbers.data));
   };
   output.setShape(static_cast<uint8_t>(values.shape));
   output.setRows(values.rows);
   output.setDivisor(values.divisor);
-  if (values.has_nulls())
-    write_numbers(values.nulls, output.initNulls());
+  write_numbers(values.nulls, output.initNulls());
   write_numbers(values.numbers, output.initNumbers());
   if (values.dictionary) {
     const front_coded_texts& entries = values.dictionary->entries();
@@ -99,7 +103,12 @@ void write_stored(const stored_values& values, schema::StoredValues::Builder out
 stored_values read_stored(schema::StoredValues::Reader input, const std::shared_ptr<const void>& message) {
   VOLLEY_ASSERT(input.hasNumbers());
   const auto read_numbers = [&](schema::StoredNumbers::Reader numbers) {
-    return stored_numbers{numbers.getMin(), numbers.getMax(), share_data(numbers.getData(), message)};
+    return stored_numbers{.min = numbers.getMin(),
+                          .max = numbers.getMax(),
+                          .step = numbers.getStep(),
+                          .bits = numbers.getBits(),
+                          .block_bases = share_data(numbers.getBlockBases(), message).as<int64_t>(),
+                          .data = share_data(numbers.getData(), message)};
   };
   stored_values values{.shape = static_cast<layout>(input.getShape()),
                        .rows = input.getRows(),

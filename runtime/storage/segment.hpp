@@ -11,9 +11,6 @@ namespace volley {
 /// Raised only together with a way to read every earlier version.
 inline constexpr uint64_t segment_format_version = 1;
 
-/// Each block of so many rows has its own least and greatest value.
-inline constexpr size_t segment_block_rows = 4096;
-
 struct stored_column {
   std::string name;
   data_type type;

@@ -34,14 +34,6 @@ column without_stray_numbers(const column& numbers) {
              : column::of_reals(filled.share().as<double>(), numbers.nulls());
 }
 
-shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values) {
-  buffer<kernels::extremes> bounds;
-  for (size_t first = 0; first < values.size(); first += segment_block_rows)
-    bounds.push_back(
-        kernels::find_extremes(values.subspan(first, std::min(segment_block_rows, values.size() - first))));
-  return bounds.share();
-}
-
 /// Codes the elements and sorts each row's, with NULL first. A row of no values, or of one NULL, becomes
 /// NULL.
 column normalize_multi_value(const column& lists, bool sorts_values) {

@@ -1,27 +1,32 @@
 #pragma once
 
 #include "runtime/columns/column.hpp"
+#include "runtime/kernels/integers.hpp"
 
 namespace volley {
 
-/// Integers as their distance from `min`, in as few bits as `max` needs. Any one can be read in place.
+/// Each block of so many rows has its own least and greatest value.
+inline constexpr size_t segment_block_rows = 4096;
+
+/// Integers as how many steps each lies above a base, in as few bits as that needs. Any one can be read in
+/// place.
 struct stored_numbers {
   int64_t min = 0;
   int64_t max = 0;
-  shared_array<char> data; ///< Whole words.
+  uint32_t step = 1; ///< If not 1, `bits` is at most 32.
+  uint32_t bits = 0; ///< 0 if all are equal. Else 1 to 56, or 64, and then the values are stored as they are.
+  shared_array<int64_t> block_bases; ///< If there are none, `min` is the base.
+  shared_array<char> data;           ///< Whole words.
 
   static stored_numbers of(const shared_array<int64_t>& values);
+  /// For codes, flags and offsets, whose step is always 1.
   template <class Narrow>
   static stored_numbers of_narrow(std::span<const Narrow> values);
 
-  /// 0 to 56, or 64, and then the values are stored as they are.
-  unsigned bits() const;
-  bool is_full_width() const { return bits() == 64; }
-  /// What `data` takes for so many numbers.
-  size_t bytes_for(size_t count) const { return (count * bits() + 63) / 64 * sizeof(uint64_t); }
+  bool is_full_width() const { return bits == 64; }
 
   void read(size_t first, std::span<int64_t> output) const;
-  /// Of numbers that fit.
+  /// Their lowest 32 bits. The step must be 1.
   void read(size_t first, std::span<uint32_t> output) const;
   /// Reads the numbers from `first` on whose bit is set. It may write up to 8 more.
   void read_marked(size_t first, size_t count, std::span<const uint64_t> bitmap, int64_t* output) const;
@@ -33,5 +38,7 @@ struct stored_numbers {
   /// Asks the processor to start loading these.
   void prefetch(size_t first, size_t count) const;
 };
+
+shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values);
 
 } // namespace volley

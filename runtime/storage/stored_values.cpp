@@ -1,6 +1,6 @@
 #include "runtime/storage/stored_values.hpp"
 
-#include "runtime/kernels/integers.hpp"
+#include "runtime/frames/packed_column.hpp"
 
 #include <bit>
 #include <cmath>
@@ -115,8 +115,7 @@ stored_values stored_values::of(const column& values) {
     stored.dictionary =
         std::make_shared<const stored_dictionary>(front_coded_texts::of(*values.dictionary()));
   } else if (stored.shape == layout::lists) {
-    stored.numbers = stored_numbers::of_narrow(values.offsets());
-    stored.numbers.max -= std::exchange(stored.numbers.min, 0);
+    stored.numbers = stored_numbers::of_narrow(offsets_from_zero(values.offsets()).span());
     stored.children.push_back(of(used_elements(values)));
   } else {
     for (const column& member : values.fields())

@@ -124,6 +124,21 @@ BOOST_AUTO_TEST_CASE(packed_bits_read_back_from_any_position) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(scaled_integers_become_exactly_their_quotients) {
+  on_every_instruction_set([](random_columns& random, const narrow_numbers&) {
+    for (const double divisor : {1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6}) {
+      std::vector<int64_t> values(300);
+      std::vector<int64_t> expected;
+      for (int64_t& each : values) {
+        each = static_cast<int64_t>(random.below(SIZE_MAX) * 0x9E3779B97F4A7C15) >> (13 + random.below(50));
+        expected.push_back(std::bit_cast<int64_t>(static_cast<double>(each) / divisor));
+      }
+      kernels::divide_into_reals(values, divisor);
+      BOOST_CHECK(values == expected);
+    }
+  });
+}
+
 BOOST_AUTO_TEST_CASE(hashes_are_the_same_on_every_processor) {
   const std::vector<int64_t> words(37, 123'456'789);
   std::vector<uint64_t> first(words.size());

@@ -8,6 +8,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <numeric>
 #include <set>
 
 namespace volley {
@@ -52,7 +53,41 @@ BOOST_AUTO_TEST_CASE(every_type_reads_back_as_it_was_written) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(prices_take_two_bytes_each) {
+BOOST_AUTO_TEST_CASE(ordered_and_stepped_numbers_read_back_and_filter) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    random_columns random{seed};
+    const int64_t step = std::array<int64_t, 4>{1, 3, 86'400'000, int64_t{1} << 33}.at(seed % 4);
+    const int64_t slope = std::array<int64_t, 3>{0, 1, 1000}.at(seed % 3);
+    const size_t jitter = 1 + random.below(300);
+    buffer<int64_t> made{1 + random.below(30'000)};
+    for (size_t row = 0; row < made.size(); ++row)
+      made[row] =
+          (((static_cast<int64_t>(row) * slope) + static_cast<int64_t>(random.below(jitter))) * step) - 77;
+    const shared_array<int64_t> values = made.share();
+    const stored_numbers stored = stored_numbers::of(values);
+
+    const size_t first = random.below(values.size());
+    const std::span<const int64_t> expected = values.span().subspan(first);
+    std::vector<int64_t> found(expected.size());
+    stored.read(first, found);
+    BOOST_CHECK_MESSAGE(std::ranges::equal(found, expected), "seed " << seed);
+    std::ranges::fill(found, 0);
+    stored.gather(consecutive_rows(first, found.size()).span(), found.data());
+    BOOST_CHECK_MESSAGE(std::ranges::equal(found, expected), "seed " << seed);
+
+    const int64_t least = values[random.below(values.size())];
+    const int64_t greatest = std::midpoint(least, stored.max);
+    std::vector<uint64_t> bitmap((found.size() + 63) / 64);
+    stored.mark_in_range(first, found.size(), least, greatest, bitmap.data());
+    size_t wrong_rows = 0;
+    for (size_t row = 0; row < found.size(); ++row)
+      wrong_rows += ((bitmap[row / 64] >> (row % 64)) & 1U) !=
+                    (least <= found[row] && found[row] <= greatest ? 1U : 0U);
+    BOOST_TEST(wrong_rows == 0U, "seed " << seed);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(prices_take_at_most_two_bytes_each) {
   std::vector<value> prices;
   for (int cents = 0; cents < 50'000; ++cents)
     prices.emplace_back(cents / 100.0);
