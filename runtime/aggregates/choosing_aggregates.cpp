@@ -3,6 +3,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/columns/key_encoding.hpp"
 #include "runtime/expressions/call_building.hpp"
+#include "runtime/expressions/coded_text.hpp"
 #include "runtime/functions/lists.hpp"
 #include "runtime/functions/text_writer.hpp"
 #include "runtime/text/unicode.hpp"
@@ -141,7 +142,8 @@ public:
   }
 
   void merge(row_span groups, const column& states) override {
-    const text_rows texts{states};
+    const column at_hand = evaluation::with_texts_at_hand(states);
+    const text_rows texts{at_hand};
     for (size_t row = 0; row < groups.size(); ++row) {
       const uint32_t group = groups[row];
       if (!states.is_null(row) && (held().is_null(group) || is_better(texts[row], held().text(group))))
@@ -151,6 +153,8 @@ public:
 
 private:
   bool is_better(std::string_view text, std::string_view best) const {
+    if (!text.empty() && !best.empty() && text.front() != best.front())
+      return (static_cast<uint8_t>(text.front()) < static_cast<uint8_t>(best.front())) == wants_least_;
     return wants_least_ ? text < best : text > best;
   }
 

@@ -1,6 +1,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/expressions/call_building.hpp"
+#include "runtime/expressions/coded_text.hpp"
 #include "runtime/expressions/node.hpp"
 
 /// SQL promises that a branch cannot fail for a row that does not reach it. Picking those rows out costs more
@@ -128,7 +129,11 @@ public:
     piece_rows_ += piece.values.size();
   }
 
-  column finish() const { return gather(concatenate(pieces_), sources_.span()); }
+  column finish(dictionary_joiner& joiner) const {
+    const auto coded =
+        pieces_.front().physical_layout() == layout::texts ? joiner.concatenate(pieces_) : std::nullopt;
+    return gather(coded ? *coded : concatenate(pieces_), sources_.span());
+  }
 
 private:
   buffer<uint32_t> sources_;
@@ -243,13 +248,14 @@ private:
       assembler.add(piece, own_rows.span(), result ? positions.span() : in_order.span());
       open = rows_at(open.span(), other_positions(taken).span());
     }
-    return assembler.finish();
+    return assembler.finish(joiner_);
   }
 
   std::vector<branch> conditions_;
   std::vector<branch> results_;
   layout layout_;
   std::shared_ptr<const column> labels_;
+  dictionary_joiner joiner_;
   bool blends_ = false;
 };
 

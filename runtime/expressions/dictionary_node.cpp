@@ -1,5 +1,6 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/column_builder.hpp"
+#include "runtime/expressions/coded_text.hpp"
 #include "runtime/expressions/node.hpp"
 
 /// A call on one coded text column has one answer for each entry of the dictionary.
@@ -7,6 +8,7 @@
 /// Answering for the whole dictionary reads memory in order and keeps text coded, but wastes work if few of
 /// its entries are used. So a moderate call runs on the rows themselves until they have cost about as much as
 /// the dictionary would. A costly call on a large dictionary runs on each entry when a row first uses it.
+/// Neither pays where rows seldom share an entry, except for a predicate that is cheaper than fetching one.
 namespace volley::evaluation {
 namespace {
 
@@ -148,6 +150,8 @@ private:
   struct known_answers {
     std::shared_ptr<const column> dictionary;
     size_t rows_seen = 0;
+    sharing_gauge gauge;
+    bool repays_keeping = false;
     bool some_entry_fails = false; ///< Which is no error unless a row uses it.
     std::optional<entry_truths> predicate;
     std::optional<column> values;
@@ -178,8 +182,10 @@ private:
     if (known_.predicate || known_.values)
       return true;
     known_.rows_seen += texts.size();
+    known_.repays_keeping =
+        (is_predicate_ && !is_costly_) || !has_large_dictionary(texts) || known_.gauge.shows_sharing(texts);
     const size_t affordable = is_costly_ ? texts.size() : known_.rows_seen * entries_per_row();
-    if (known_.some_entry_fails || known_.dictionary->size() > affordable)
+    if (!known_.repays_keeping || known_.some_entry_fails || known_.dictionary->size() > affordable)
       return false;
     try {
       if (is_predicate_)
@@ -233,7 +239,7 @@ private:
 
   column answer_rows(const column& texts) {
     constexpr size_t most_kept_text_bytes = size_t{64} << 20;
-    if (!is_costly_ || !texts.is_coded())
+    if (!is_costly_ || !texts.is_coded() || !known_.repays_keeping)
       return call_->evaluate(as_batch(texts));
     // It is put back only on success, as a failure leaves entries claimed but not answered.
     std::optional<lazy_answers> lazy = std::exchange(known_.lazy, std::nullopt);

@@ -3,6 +3,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/expressions/call_building.hpp"
+#include "runtime/expressions/coded_text.hpp"
 #include "runtime/expressions/node.hpp"
 
 namespace volley {
@@ -35,7 +36,8 @@ private:
 
 class call_node final : public node {
 public:
-  call_node(const expression& call, dictionaries mode) {
+  call_node(const expression& call, dictionaries mode)
+      : reads_values_{!call.is_call(op::is_null) && !call.is_call(op::is_not_null)} {
     const kernel_factory prepare = scalar_functions().at(call.function()).code.prepare;
     VOLLEY_ASSERT(prepare != nullptr);
     kernel_ = prepare(call);
@@ -63,13 +65,15 @@ private:
   template <class Result>
   Result apply(Result (kernel::*method)(operands, size_t), const batch& rows) {
     for (const auto& [position, input] : inputs_)
-      operands_[position].values = input->evaluate(rows);
+      operands_[position].values =
+          reads_values_ ? with_texts_at_hand(input->evaluate(rows)) : input->evaluate(rows);
     Result result = (*kernel_.*method)(operands_, rows.rows);
     for (const auto& [position, input] : inputs_)
       operands_[position].values = {};
     return result;
   }
 
+  bool reads_values_;
   std::unique_ptr<kernel> kernel_;
   std::vector<operand> operands_;
   std::vector<std::pair<size_t, node_pointer>> inputs_;

@@ -3,6 +3,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/functions/casting.hpp"
 #include "runtime/functions/json_view.hpp"
+#include "runtime/functions/text_writer.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 #include "runtime/text/base64.hpp"
@@ -51,6 +52,28 @@ void append_object(std::string& output, const column& structs, size_t row, const
     append_as_json(output, structs.fields()[member], row, fields[member].type);
   }
   output += '}';
+}
+
+/// Whether it is flat text in which nothing needs an escape.
+bool is_plain_text(const column& values, const data_type& type) {
+  if (type != type_kind::text || values.is_coded())
+    return false;
+  uint8_t found = 0;
+  for (const char byte :
+       values.shared_bytes().span().first(values.offsets().back()).subspan(values.offsets().front()))
+    found |= needs_json_escape(byte) ? 1 : 0;
+  return found == 0;
+}
+
+column in_quotes(const column& texts) {
+  text_writer output{texts.size()};
+  for (size_t row = 0; row < texts.size(); ++row) {
+    output.append('"');
+    output.append(texts.flat_text(row));
+    output.append('"');
+    output.end_row();
+  }
+  return output.finish().with_nulls(texts.nulls());
 }
 
 column scalars_from_json(const column& documents, const data_type& target, const time_zone& zone) {
@@ -143,6 +166,10 @@ void append_as_json(std::string& output, const column& values, size_t row, const
 }
 
 column to_json(const column& values, const data_type& type) {
+  if (type.is_integral() && !type.is_multi_value())
+    return cast_column(values, type, type_kind::text);
+  if (is_plain_text(values, type))
+    return in_quotes(values);
   column_builder documents{type_kind::json};
   std::string document;
   for (size_t row = 0; row < values.size(); ++row) {

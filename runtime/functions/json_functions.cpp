@@ -157,14 +157,16 @@ expression bind_object(call_site& site) {
 class object_kernel final : public kernel {
 public:
   column run(operands arguments, size_t rows) override {
+    const bool keys_vary = has_varying_key(arguments);
+    const std::vector<text_rows> texts(arguments.begin(), arguments.end());
     text_writer output{rows};
     for (size_t row = 0; row < rows; ++row) {
-      if (row == 0 || has_varying_key(arguments))
+      if (row == 0 || keys_vary)
         read_keys(arguments, row);
       output.append('{');
       for (const auto& [prefix, position] : members_) {
         output.append(prefix);
-        output.append(arguments[position].is_null(row) ? "null" : arguments[position].text(row));
+        output.append(arguments[position].is_null(row) ? "null" : texts[position][row]);
       }
       output.append('}');
       output.end_row();

@@ -188,13 +188,18 @@ class split_kernel final : public kernel {
 public:
   column run(operands arguments, size_t rows) override {
     column_builder lists{data_type::list_of(type_kind::text)};
+    const text_rows texts{arguments[0]};
     patterns_.open(arguments[1]);
     for (size_t row = 0; row < rows; ++row) {
       if (arguments[0].is_null(row) || arguments[1].is_null(row)) {
         lists.add_null();
         continue;
       }
-      split(arguments[0].text(row), patterns_[row], lists.elements());
+      const regex& pattern = patterns_[row];
+      if (const auto separator = pattern.literal(); separator && separator->size() == 1)
+        split_at_byte(texts[row], separator->front(), lists.elements());
+      else
+        split(texts[row], pattern, lists.elements());
       lists.close_list();
     }
     return lists.finish();
@@ -218,6 +223,17 @@ private:
     }));
     if (text.empty())
       parts.add_text("");
+  }
+
+  /// The same for the commonest pattern.
+  static void split_at_byte(std::string_view text, char separator, column_builder& parts) {
+    if (text.empty())
+      parts.add_text("");
+    for (text = text.substr(0, text.find_last_not_of(separator) + 1); !text.empty();) {
+      const size_t end = std::ranges::find(text, separator) - text.begin();
+      parts.add_text(text.substr(0, end));
+      text.remove_prefix(std::min(end + 1, text.size()));
+    }
   }
 
   lifting::parsing_reader<regex> patterns_;

@@ -195,9 +195,19 @@ void repeat(text_writer& output, text source, int64_t count) {
     output.append_repeated(source, count);
 }
 
+char* reverse_bytes(text source, char* output) {
+  for (uint64_t word = 0; source.size() >= sizeof word;
+       source.remove_suffix(sizeof word), output += sizeof word) {
+    std::memcpy(&word, source.end() - sizeof word, sizeof word);
+    word = __builtin_bswap64(word);
+    std::memcpy(output, &word, sizeof word);
+  }
+  return std::reverse_copy(source.begin(), source.end(), output);
+}
+
 void reverse(text_writer& output, text source) {
   char* const start = output.room(source.size());
-  char* const end = std::reverse_copy(source.begin(), source.end(), start);
+  char* const end = reverse_bytes(source, start);
   if (utf16_length(source) != source.size()) {
     for (char* character = start; character != end;) {
       char* const next = std::find_if_not(character, end - 1, is_continuation_byte) + 1;

@@ -66,14 +66,20 @@ void check_depth(size_t depth) {
     throw simdjson::simdjson_error{simdjson::DEPTH_ERROR};
 }
 
+struct parsing_room {
+  ondemand::parser parser;
+  std::vector<char> bytes;
+};
+
 /// Gives `visit` the one value in `text`. Throws simdjson's errors.
 template <class Visitor>
-void visit_root(std::string_view text, ondemand::parser& parser, Visitor visit) {
+void visit_root(std::string_view text, parsing_room& room, Visitor visit) {
   // Inside an array, a scalar is a value like any other.
-  std::string wrapped;
-  wrapped.reserve(text.size() + 2 + simdjson::SIMDJSON_PADDING);
-  wrapped.append("[").append(text).append("]");
-  ondemand::document document = parser.iterate(wrapped);
+  const size_t wrapped_bytes = text.size() + 2;
+  room.bytes.resize(std::max(room.bytes.size(), wrapped_bytes + simdjson::SIMDJSON_PADDING));
+  room.bytes.front() = '[';
+  *std::ranges::copy(text, room.bytes.data() + 1).out = ']';
+  ondemand::document document = room.parser.iterate(room.bytes.data(), wrapped_bytes, room.bytes.size());
   size_t values = 0;
   for (const ondemand::value value : document.get_array()) {
     visit(value);
@@ -178,10 +184,10 @@ void append_json_string(std::string& output, std::string_view text) {
 bool append_compact_json(std::string& output, std::string_view text) {
   // A parser keeps several times the memory of its largest document, so only small ones share it.
   constexpr size_t max_shared_bytes = size_t{64} << 10U;
-  thread_local ondemand::parser shared_parser;
-  ondemand::parser own_parser;
+  thread_local parsing_room shared_room;
+  std::optional<parsing_room> own_room;
   try {
-    visit_root(text, text.size() <= max_shared_bytes ? shared_parser : own_parser,
+    visit_root(text, text.size() <= max_shared_bytes ? shared_room : own_room.emplace(),
                [&](ondemand::value root) { append_compact(output, root, 0); });
     return true;
   } catch (const simdjson::simdjson_error&) {
@@ -206,9 +212,9 @@ std::string as_valid_utf8(std::string_view text) {
 
 json json::parse(std::string_view text, std::string_view subject) {
   try {
-    ondemand::parser parser;
+    parsing_room room;
     json document;
-    visit_root(text, parser, [&](ondemand::value root) { document = to_document(root, 0); });
+    visit_root(text, room, [&](ondemand::value root) { document = to_document(root, 0); });
     return document;
   } catch (const simdjson::simdjson_error& error) {
     throw query_error{error_category::invalid_input, "{} is not valid JSON: {}", subject, error.what()};

@@ -173,6 +173,10 @@ std::optional<std::string_view> regex::group(size_t number) const {
   return engines_->text.substr(start, engines_->bounds[(2 * number) + 1] - start);
 }
 
+std::optional<std::string_view> regex::literal() const {
+  return engines_->is_literal ? std::optional<std::string_view>{engines_->pattern} : std::nullopt;
+}
+
 size_t regex::group_count() const {
   return (engines_->bounds.size() / 2) - 1;
 }

@@ -25,6 +25,9 @@ public:
   /// Of the last match, as a part of its text. Group 0 is all of it; a group that took no part is empty.
   std::optional<std::string_view> group(size_t number) const;
 
+  /// The one text that it matches, if it has no special character.
+  std::optional<std::string_view> literal() const;
+
   /// Not counting group 0.
   size_t group_count() const;
   std::optional<size_t> group_named(std::string_view name) const;

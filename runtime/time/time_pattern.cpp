@@ -330,12 +330,20 @@ time_pattern::time_pattern(std::string_view pattern) : most_chars_{max_time_char
     ++tokens_.back().count;
     tokens_.back().literal += character;
   }
+  fixed_time_layout fixed;
+  const auto fits = [&](const token& field) {
+    return field.letter == 0 ? fixed.add_literal(field.literal) : fixed.add_field(field.letter, field.count);
+  };
+  if (std::ranges::all_of(tokens_, fits))
+    fixed_ = std::move(fixed);
 }
 
 char* time_pattern::print(char* output, int64_t time, const time_zone& zone) const {
   if (tokens_.empty())
     return print_iso_time(output, time, zone);
   const int64_t millis = zone.to_local(time);
+  if (char* const end = fixed_ ? fixed_->print(output, millis) : nullptr)
+    return end;
   const local_time local{day_of(millis), floor_modulo(millis, millis_per_day),
                          civil_from_days(day_of(millis))};
   for (const token& field : tokens_) {
@@ -352,6 +360,8 @@ char* time_pattern::print(char* output, int64_t time, const time_zone& zone) con
 std::optional<int64_t> time_pattern::parse(std::string_view text, const time_zone& zone) const {
   if (tokens_.empty())
     return parse_iso_time(text, zone);
+  if (const auto local = fixed_ ? fixed_->parse(text) : std::nullopt)
+    return zone.to_instant(*local);
   time_reader reader{text, zone};
   for (size_t index = 0; index < tokens_.size(); ++index)
     if (!reader.read(tokens_[index], index + 1 < tokens_.size() && is_number(tokens_[index + 1])))

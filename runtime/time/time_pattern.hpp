@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/time/fixed_time_layout.hpp"
 #include "runtime/time/time_zone.hpp"
 
 #include <vector>
@@ -30,6 +31,7 @@ public:
 
 private:
   std::vector<token> tokens_;
+  std::optional<fixed_time_layout> fixed_;
   size_t most_chars_ = 0;
 };
 
