@@ -12,17 +12,19 @@ function printSummary(families) {
   }
 }
 
-/** Times a workload on all engines, and returns the speed-ups of each family's queries. */
-export function compareEngines(workload, options) {
-  return withEngines(allEngines, workload, options, async ({ engines, queries, loads }) => {
-    const print = startTable("Milliseconds", ...allEngines, "Speed-up");
+/** Times a workload beside its `peers`, by default all, and returns the speed-ups of each family's queries. */
+export async function compareEngines(workload, options) {
+  const { peers } = await import(`./workloads/${workload}.js`);
+  const names = peers ? [...peers, "Volley"] : allEngines;
+  return withEngines(names, workload, options, async ({ engines, queries, loads }) => {
+    const print = startTable("Milliseconds", ...names, "Speed-up");
     const families = {};
     const record = (family, name, result) => {
       (families[family] ??= []).push(result);
       print(`${family}.${name}`, ...Object.values(result.best), times(speedup(result.best)));
     };
     for (const [name, ms] of Object.entries(loads))
-      if (allEngines.every((engine) => engine in ms)) record("load", name, { first: ms, best: ms });
+      if (names.every((engine) => engine in ms)) record("load", name, { first: ms, best: ms });
     print("MB on disk", ...(await Promise.all(engines.map(async (engine) => (await engine.storedBytes()) / 1e6))), "");
 
     for (const [family, members] of Object.entries(queries)) {

@@ -15,13 +15,15 @@ const macros = (scale) => `
 
 const kinds = { TIMESTAMP: "time", DOUBLE: "real", VARCHAR: "text" };
 
-async function describe(generator, name, lists) {
+async function describe(generator, name, { lists = [], documents = [] }) {
   const columns = [];
   for (const [column, type] of await generator.rows(`DESCRIBE ${name}`)) {
     const [[nullable, fewValues]] = await generator.rows(
       `SELECT count(${column}) < count(*), approx_count_distinct(${column}) < 10000 FROM ${name}`,
     );
-    const kind = lists.includes(column) ? "list" : (kinds[type] ?? "integer");
+    let kind = kinds[type] ?? "integer";
+    if (lists.includes(column)) kind = "list";
+    if (documents.includes(column)) kind = "json";
     columns.push({ name: column, kind, nullable, fewValues });
   }
   return columns;
@@ -31,11 +33,11 @@ async function generate(workload, scale, folder) {
   const generator = await DuckDb.open(folder, 2);
   await generator.run(macros(scale));
   const tables = [];
-  for (const [name, { select, partitionedBy = "ALL", lists = [] }] of Object.entries(workload.tables)) {
+  for (const [name, { select, partitionedBy = "ALL", ...special }] of Object.entries(workload.tables)) {
     console.error(`Generating ${name}`);
     const file = join(folder, `${name}.csv`);
     await generator.run(`CREATE TEMP TABLE ${name} AS ${select}; COPY ${name} TO '${file}'`);
-    tables.push({ name, file, partitionedBy, columns: await describe(generator, name, lists) });
+    tables.push({ name, file, partitionedBy, columns: await describe(generator, name, special) });
   }
   await generator.close();
   return tables;

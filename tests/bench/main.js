@@ -6,7 +6,7 @@ import { drawChart } from "./chart.js";
 import { compareEngines } from "./comparison.js";
 import { probes } from "./probes.js";
 
-const workloads = ["telemetry", "trade"];
+const workloads = ["telemetry", "trade", "functions"];
 
 const usage = `Usage: tests/bench/run [OPTION]... [PART]...
 Prints the figures of docs/performance.md as Markdown tables. Without a PART it measures all of them.

@@ -58,9 +58,8 @@ export class Volley {
   async load({ name, file, columns, partitionedBy }) {
     const types = { integer: "BIGINT", real: "DOUBLE" };
     const declared = columns.map((column) => `"${column.name}" ${types[column.kind] ?? "VARCHAR"}`);
-    const selected = columns.map((column) =>
-      column.kind === "time" ? "TIME_PARSE(__time) AS __time" : `"${column.name}"`,
-    );
+    const parsers = { time: "TIME_PARSE", json: "PARSE_JSON" };
+    const selected = columns.map((column) => `${parsers[column.kind] ?? ""}("${column.name}") AS "${column.name}"`);
     const source = JSON.stringify({ type: "local", files: [file] });
     const format = JSON.stringify({ type: "csv", findColumnsFromHeader: true, listDelimiter: "|" });
     const query = `REPLACE INTO ${name} OVERWRITE ALL SELECT ${selected}
