@@ -11,6 +11,13 @@ bool any_holds_aggregate(const std::vector<syntax::expression>& written) {
   return std::ranges::any_of(written, [](const auto& part) { return holds_aggregate(part); });
 }
 
+/// `COUNT(DISTINCT a, b)`, which only the optimizer understands.
+aggregate_call count_distinct_rows(expression_list arguments) {
+  aggregate_call made = make_aggregate_call("COUNT", {arguments.front()}, true);
+  made.arguments = std::move(arguments);
+  return made;
+}
+
 frame_unit unit_of(syntax::frame_unit written) {
   if (written == syntax::frame_unit::range)
     return frame_unit::range;
@@ -40,7 +47,7 @@ expression expression_binder::bind_aggregate(const syntax::expression& written) 
   if (names.groups == nullptr)
     throw invalid(written.span, "Aggregate [{}] is not allowed in {}.", written.text, place_.name)
         .hint("Filter groups with HAVING, or compute the aggregate in a subquery.");
-  const scope ungrouped{names.columns, names.outer};
+  const scope ungrouped{.columns = names.columns, .outer = names.outer, .items = names.items};
   expression_binder arguments{queries_, {"another aggregate", ungrouped, *names.beneath_groups}};
   return names.groups->add_aggregate(arguments.bind_aggregate_call(written));
 }
@@ -68,9 +75,11 @@ aggregate_call expression_binder::bind_aggregate_call(const syntax::expression& 
     order.push_back({bind(item.key), item.descending, !item.nulls_last});
   const bool estimates = function == "COUNT" && clauses.distinct && arguments.size() == 1 &&
                          queries_.settings().approximate_distinct_counts;
+  const bool counts_rows = function == "COUNT" && clauses.distinct && arguments.size() > 1 && !clauses.over;
   aggregate_call made =
-      make_aggregate_call(estimates ? "APPROX_COUNT_DISTINCT" : function, std::move(arguments),
-                          clauses.distinct && !estimates, queries_.calls(), std::move(order));
+      counts_rows ? count_distinct_rows(std::move(arguments))
+                  : make_aggregate_call(estimates ? "APPROX_COUNT_DISTINCT" : function, std::move(arguments),
+                                        clauses.distinct && !estimates, queries_.calls(), std::move(order));
   if (clauses.filter)
     made.filter = bind_condition(*clauses.filter);
   return made;

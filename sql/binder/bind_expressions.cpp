@@ -1,6 +1,7 @@
 #include "runtime/expressions/call_building.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "sql/binder/expression_binder.hpp"
+#include "sql/binder/function_names.hpp"
 #include "sql/binder/subqueries.hpp"
 #include "sql/parser/lexer.hpp"
 #include "sql/parser/parser.hpp"
@@ -32,19 +33,18 @@ bool has_elements(const expression& bound) {
   return with_every_value(bound).type().is_multi_value();
 }
 
+/// Whether it was written `(later - earlier) DAY`.
+bool is_time_difference(const syntax::expression& call) {
+  return call.interval != syntax::interval_unit::none && call.text != op::multiply &&
+         std::ranges::all_of(call.operands,
+                             [](const auto& part) { return part.interval == syntax::interval_unit::none; });
+}
+
 bool is_comparison(std::string_view function) {
   constexpr std::array<std::string_view, 8> comparisons{
       op::equal,   op::not_equal,        op::less,         op::less_or_equal,
       op::greater, op::greater_or_equal, op::not_distinct, op::in_list};
   return std::ranges::find(comparisons, function) != comparisons.end();
-}
-
-[[noreturn]] void refuse_unknown_function(const syntax::expression& written) {
-  std::vector<std::string> known = scalar_function_names();
-  for (const std::vector<std::string>& more : {aggregate_function_names(), window_function_names()})
-    known.insert(known.end(), more.begin(), more.end());
-  refuse_name(invalid(written.span, "There is no function [{}].", written.text), written.text, known,
-              "INFORMATION_SCHEMA.ROUTINES lists the functions.");
 }
 
 } // namespace
@@ -84,6 +84,9 @@ expression expression_binder::bind_condition(const syntax::expression& written) 
   expression condition = bind(written);
   if (condition.type() == data_type{type_kind::boolean})
     return condition;
+  if (condition.type().kind() == type_kind::list || condition.type().kind() == type_kind::structure)
+    throw invalid(written.span, "A condition must be BOOLEAN, but this is {}.", condition.type().sql_name())
+        .hint("Compare it with something, or use a function such as ARRAY_CONTAINS.");
   return syntax::placing_errors(written.span,
                                 [&] { return call(op::all_of, {condition, truth_literal(true)}); });
 }
@@ -180,6 +183,8 @@ expression expression_binder::bind_form(const syntax::expression& written) {
     return bind_between(written);
   case form::simple_case:
     return bind_simple_case(written);
+  case form::any_listed:
+    return compare_with_each(written);
   case form::subquery:
     return bind_scalar_subquery(written);
   case form::exists:
@@ -275,15 +280,19 @@ expression expression_binder::bind_call(const syntax::expression& written) {
     throw invalid(written.span, "Function [{}] needs a window.", function)
         .hint("Add OVER (PARTITION BY ... ORDER BY ...).");
   if (!is_scalar_function(function))
-    refuse_unknown_function(written);
+    refuse_function(written);
   if (written.clauses)
     throw invalid(written.span, "Function [{}] is not an aggregate.", function)
         .hint("Only aggregates take *, DISTINCT, ORDER BY or FILTER.");
   if (is_comparison(function) && written.operands.front().kind == form::row)
-    return bind_row_comparison(written);
+    return compare_with_each(written);
   if (std::optional<expression> shifted = bind_month_shift(written))
     return *shifted;
-  return call(function, bind_all(written.operands));
+  expression_list arguments = bind_all(written.operands);
+  if (is_time_difference(written) && !arguments.back().type().is_temporal())
+    throw invalid(written.span, "A unit of time follows a difference that is not one of times.")
+        .hint("If it is an alias, write AS before it.");
+  return call(function, std::move(arguments));
 }
 
 std::optional<expression> expression_binder::bind_month_shift(const syntax::expression& written) {
@@ -327,17 +336,21 @@ expression expression_binder::lies_between(const expression& tested, const expre
 }
 
 expression expression_binder::bind_simple_case(const syntax::expression& written) {
-  const expression_list parts = bind_all(written.operands);
+  const expression tested = bind(written.operands.front());
   expression_list branches;
-  for (size_t position = 1; position + 1 < parts.size(); position += 2) {
-    branches.push_back(call(op::equal, {parts.front(), parts[position]}));
-    branches.push_back(parts[position + 1]);
+  for (size_t position = 1; position + 1 < written.operands.size(); position += 2) {
+    const syntax::expression& candidate = written.operands[position];
+    const bool is_list = candidate.kind == form::row && candidate.text == op::in_list;
+    expression_list sides = is_list ? bind_all(candidate.operands) : expression_list{bind(candidate)};
+    sides.insert(sides.begin(), tested);
+    branches.push_back(call(is_list ? op::in_list : op::equal, std::move(sides)));
+    branches.push_back(bind(written.operands[position + 1]));
   }
-  branches.push_back(parts.back());
+  branches.push_back(bind(written.operands.back()));
   return call(op::choose, std::move(branches));
 }
 
-expression expression_binder::bind_row_comparison(const syntax::expression& written) {
+expression expression_binder::compare_with_each(const syntax::expression& written) {
   const expression_list left = bind_row(written.operands.front());
   const std::string_view comparison =
       written.text == op::in_list ? op::equal : std::string_view{written.text};

@@ -32,11 +32,52 @@ void widen_types(std::vector<data_type>& types, const expression_list& row, sour
   }
 }
 
-plan union_of(std::vector<plan> inputs, column_ids& ids) {
-  if (inputs.size() == 1)
-    return inputs.front();
-  logical::union_all united{.inputs = std::move(inputs)};
-  for (const plan_column& column : united.inputs.front().columns())
+/// The one row of a SELECT of constants.
+std::optional<value::list> constant_row(const plan& rows) {
+  if (const auto* values = rows.as<logical::values>(); values != nullptr && values->rows.size() == 1)
+    return values->rows.front();
+  const auto* project = rows.as<logical::project>();
+  const std::optional<value::list> given = project != nullptr ? constant_row(project->input) : std::nullopt;
+  if (!given)
+    return std::nullopt;
+  substitutions constants;
+  for (const plan_column& column : project->input.columns())
+    constants.emplace(column.id, expression::literal(given->at(constants.size()), column.type));
+  value::list row;
+  for (const auto& [column, definition] : project->columns) {
+    if (touches_multi_value(definition))
+      return std::nullopt;
+    const expression folded = fold_constants(substitute(definition, constants));
+    if (!folded.is_literal())
+      return std::nullopt;
+    row.push_back(folded.constant());
+  }
+  return row;
+}
+
+/// Programs spell a table as a union of thousands of constant rows, each of which would be a stage.
+std::vector<plan> with_constants_together(const std::vector<plan>& inputs) {
+  std::vector<plan> others;
+  logical::values constants;
+  for (const plan& input : inputs) {
+    if (std::optional<value::list> row = constant_row(input)) {
+      if (constants.rows.empty())
+        constants.columns = input.columns();
+      constants.rows.push_back(std::move(*row));
+    } else {
+      others.push_back(input);
+    }
+  }
+  if (!constants.rows.empty())
+    others.emplace_back(std::move(constants));
+  return others;
+}
+
+plan union_of(const std::vector<plan>& parts, column_ids& ids) {
+  if (parts.size() == 1)
+    return parts.front();
+  logical::union_all united{.inputs = with_constants_together(parts)};
+  for (const plan_column& column : parts.front().columns())
     united.columns.push_back(ids.make(column.type, column.name));
   return united;
 }
@@ -184,7 +225,7 @@ relation query_binder::bind_values(const syntax::query& written, const scope* ou
   }
   if (!constants.rows.empty())
     parts.insert(parts.begin(), std::move(constants));
-  return relation_of(union_of(std::move(parts), ids_));
+  return relation_of(union_of(parts, ids_));
 }
 
 std::vector<plan> query_binder::with_common_types(std::vector<plan> inputs, source_span place) {

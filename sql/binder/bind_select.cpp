@@ -13,7 +13,7 @@ public:
   select_binder(query_binder& queries, const syntax::query& written, const syntax::select& selection,
                 relation input, const scope* outer)
       : queries_{queries}, written_{written}, selection_{selection}, input_{std::move(input)},
-        names_{input_.columns, outer} {}
+        names_{.columns = input_.columns, .outer = outer, .items = selection.items} {}
 
   relation bind() {
     plan rows = input_.rows;
@@ -27,12 +27,13 @@ public:
     for (const select_column& column : columns_)
       outputs_.push_back(items.bind(*column.written));
     const std::vector<order_key> order = bind_order();
+    const expression_list qualifications = bind_qualify();
     if (groups_ && queries_.gives_states(written_))
       for (expression& output : outputs_)
         output = groups_->without_finalizing(output);
     if (groups_)
       rows = finish_groups(rows);
-    rows = beneath_outputs_.apply(rows, queries_.ids());
+    rows = filtered(beneath_outputs_.apply(rows, queries_.ids()), qualifications);
 
     relation result = relation_of(selection_.distinct ? distinct_outputs(rows, order) : outputs(rows, order));
     for (size_t position = 0; position < columns_.size(); ++position)
@@ -80,6 +81,7 @@ private:
   bool is_grouped() const {
     using std::ranges::any_of;
     return selection_.grouping || selection_.having ||
+           (selection_.qualify && holds_aggregate(*selection_.qualify)) ||
            any_of(columns_, [](const auto& column) { return holds_aggregate(*column.written); }) ||
            any_of(written_.order_by, [](const auto& item) { return holds_aggregate(item.key); }) ||
            any_of(selection_.windows, [](const auto& named) { return holds_aggregate(named.definition); });
@@ -144,6 +146,13 @@ private:
               *selection_.having));
     const plan groups = groups_->apply(beneath_groups_.apply(rows, queries_.ids()));
     return filtered(beneath_having.apply(groups, queries_.ids()), conditions);
+  }
+
+  expression_list bind_qualify() {
+    if (!selection_.qualify)
+      return {};
+    expression_binder binder{queries_, {"QUALIFY", names_, beneath_outputs_, &columns_, &selection_.windows}};
+    return conjuncts_of(binder.bind_condition(*selection_.qualify));
   }
 
   std::vector<order_key> bind_order() {

@@ -40,10 +40,11 @@ relation query_binder::bind_named_table(const syntax::source& written) {
     return relation_of(scan_table(written.name, written.span));
   if (std::optional<listed_table> listed = find_listed_table(written.schema, written.name, environment_))
     return relation_of(plan_of(std::move(*listed), ids_));
-  throw invalid(written.span, "There is no table [{}] in schema [{}].", written.name, written.schema)
-      .hint("INFORMATION_SCHEMA.TABLES lists the tables. Put a name that holds a dot in quotes, and name a "
-            "file "
-            "as dfs.`path`.");
+  refuse_name(
+      invalid(written.span, "There is no table [{}] in schema [{}].", written.name, written.schema),
+      written.schema + "." + written.name, qualified_table_names(environment_),
+      "INFORMATION_SCHEMA.TABLES lists the tables. Put a name that holds a dot in quotes, and name a file "
+      "as dfs.`path`.");
 }
 
 plan query_binder::scan_table(const std::string& name, source_span place) {
@@ -53,7 +54,8 @@ plan query_binder::scan_table(const std::string& name, source_span place) {
     for (const named_query* named = visible_; named != nullptr; named = named->previous)
       known.push_back(named->written.name);
     refuse_name(invalid(place, "There is no table [{}].", name), name, known,
-                "SHOW TABLES lists the tables. A file's path goes in single quotes.");
+                is_drill() ? "SHOW TABLES lists the tables. Name a file as cp.`path` or dfs.`path`."
+                           : "SHOW TABLES lists the tables. A file's path goes in single quotes.");
   }
   for (const table_column& column : scan.source->columns)
     scan.columns.push_back(ids_.make(column.type, column.name));

@@ -55,7 +55,7 @@ private:
   expression lies_between(const expression& tested, const expression& low, const expression& high) const;
   bool join_with_listed_rows(const syntax::expression& written);
   expression bind_simple_case(const syntax::expression& written);
-  expression bind_row_comparison(const syntax::expression& written);
+  expression compare_with_each(const syntax::expression& written);
   std::optional<expression> bind_month_shift(const syntax::expression& written);
   expression bind_scalar_subquery(const syntax::expression& written);
   expression bind_exists(const syntax::expression& written);

@@ -1,5 +1,7 @@
 #include "sql/binder/listed_tables.hpp"
 
+#include "sql/binder/function_names.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -61,7 +63,7 @@ using row_list = std::vector<value::list>;
 
 row_list schema_rows(const planning_environment& /*environment*/) {
   row_list rows;
-  for (const char* schema : {information_schema, druid, "lookup", "sys"})
+  for (const char* schema : {information_schema, druid, "lookup", "sys", "view"})
     rows.push_back({druid, schema, {}, {}, {}, {}, {}});
   return rows;
 }
@@ -109,13 +111,9 @@ row_list column_rows(const planning_environment& environment) {
 
 row_list routine_rows(const planning_environment& /*environment*/) {
   row_list rows;
-  const auto add = [&](const std::vector<std::string>& names, bool aggregates) {
-    for (const std::string& name : names)
-      rows.push_back({druid, information_schema, name, "FUNCTION", yes_or_no(aggregates), {}});
-  };
-  add(scalar_function_names(), false);
-  add(aggregate_function_names(), true);
-  add(window_function_names(), true);
+  for (const auto& [name, usage, aggregates] : list_routines())
+    rows.push_back({druid, information_schema, name, "FUNCTION", yes_or_no(aggregates),
+                    usage.empty() ? value{} : usage});
   return rows;
 }
 
@@ -193,6 +191,13 @@ std::optional<listed_table> find_listed_table(std::string_view schema, const std
   for (const auto& [key, content] : *entries)
     listed.rows.push_back({key, content});
   return listed;
+}
+
+std::vector<std::string> qualified_table_names(const planning_environment& environment) {
+  std::vector<std::string> names;
+  for (const known_table& known : all_tables(environment))
+    names.push_back(known.schema + "." + known.name);
+  return names;
 }
 
 listed_table list_tables(const catalog_snapshot& catalog) {

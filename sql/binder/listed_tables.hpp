@@ -17,6 +17,9 @@ std::vector<field> columns_named(std::initializer_list<std::string_view> names);
 std::optional<listed_table> find_listed_table(std::string_view schema, const std::string& name,
                                               const planning_environment& environment);
 
+/// Every table, as `schema.name`.
+std::vector<std::string> qualified_table_names(const planning_environment& environment);
+
 /// The answer to SHOW TABLES.
 listed_table list_tables(const catalog_snapshot& catalog);
 /// The answer to DESCRIBE.

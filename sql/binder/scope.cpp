@@ -39,6 +39,11 @@ void refuse_unknown_column(const syntax::expression& name, const scope& names) {
   }
   const std::string listing = fmt::format("{}DESCRIBE lists a table's columns.",
                                           name.ignores_case ? "" : "Names are case-sensitive. ");
+  if (name.qualifier.empty() && !name.text.empty() &&
+      std::ranges::count(names.items, name.text, &syntax::select_item::alias) > 0)
+    throw invalid(name.span, "Column [{}] is not in any table.", name.text)
+        .hint("It is an alias of the SELECT list, which is not visible here. Repeat its expression, or use a "
+              "subquery.");
   if (name.qualifier.empty())
     refuse_name(invalid(name.span, "Column [{}] is not in any table.", name.text), name.text, columns,
                 "Text goes in single quotes. " + listing);

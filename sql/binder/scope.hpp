@@ -12,6 +12,7 @@ struct scope {
   /// If set, the rows are grouped: a column is visible only as a key, or inside an aggregate.
   grouping* groups = nullptr;
   prerequisites* beneath_groups = nullptr;
+  std::span<const syntax::select_item> items; ///< Only to explain why an alias is out of sight.
 };
 
 struct resolved_name {

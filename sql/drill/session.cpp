@@ -2,6 +2,7 @@
 
 #include "runtime/formats/file_listing.hpp"
 #include "runtime/json/json.hpp"
+#include "sql/binder/function_names.hpp"
 #include "sql/drill/file_tables.hpp"
 #include "sql/parser/lexer.hpp"
 
@@ -52,9 +53,8 @@ listed_table list_schemas() {
 
 listed_table list_functions() {
   listed_table listed{columns_named({"name", "source"})};
-  for (const auto& names : {scalar_function_names(), aggregate_function_names(), window_function_names()})
-    for (const std::string& name : names)
-      listed.rows.push_back({name, "built-in"});
+  for (const binding::routine& function : binding::list_routines())
+    listed.rows.push_back({function.name, "built-in"});
   return listed;
 }
 

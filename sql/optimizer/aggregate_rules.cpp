@@ -147,6 +147,12 @@ private:
       argument = inner_key(argument, aggregated.column.name);
     if (call.filter)
       call.filter = inner_key(*call.filter, "filter");
+    if (call.function == "COUNT" && call.arguments.size() > 1) { // It counts the combinations with no NULL.
+      expression_list conditions = conjuncts_of(call.filter.value_or(truth_literal(true)));
+      for (; call.arguments.size() > 1; call.arguments.pop_back())
+        conditions.push_back(make_call(op::is_not_null, {call.arguments.back()}));
+      call.filter = conjunction(std::move(conditions));
+    }
     call.distinct = false;
     outer_.aggregates.push_back(std::move(aggregated));
   }

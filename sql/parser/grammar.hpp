@@ -66,6 +66,7 @@ private:
   void parse_with();
   query_pointer parse_set_operations(bool intersections);
   query_pointer parse_query_term();
+  query_pointer parse_whole_table();
   void parse_query_ending(query& parsed);
   void parse_select(select& parsed);
   select_item parse_select_item();
@@ -103,7 +104,6 @@ private:
   expression parse_test(expression left);
   expression parse_comparison(expression left);
   expression parse_range_test(expression left);
-  expression parse_in(expression left);
   expression parse_between(expression left);
   expression parse_like(expression left);
   expression parse_arithmetic(expression left, precedence level);
@@ -111,6 +111,7 @@ private:
   expression parse_suffixes(expression made);
   expression parse_primary();
   expression parse_parenthesized();
+  expression parse_escape();
   expression parse_case();
   expression parse_name();
   /// These make a node that runs from `start` to the last token taken.
@@ -118,7 +119,7 @@ private:
   expression call(std::string function, source_span start, std::vector<expression> operands) const;
   expression apply(std::string function, expression operand) const;
   expression apply(std::string function, expression left, expression right) const;
-  expression any_row(std::string comparison, expression left);
+  expression parse_quantified(std::string comparison, expression left);
 
   // parse_calls.cpp
   expression parse_call();
@@ -142,6 +143,9 @@ private:
   expression parse_number(source_span start, bool negative);
   bool at_interval() const;
   expression parse_interval();
+  expression parse_computed_interval(source_span start);
+  expression parse_time_difference(expression difference);
+  bool at_interval_field(size_t ahead) const;
   size_t parse_interval_field();
   data_type parse_type();
   data_type parse_element_type();

@@ -8,8 +8,9 @@ namespace volley {
 namespace {
 
 constexpr std::array<std::string_view, 7> double_symbols{"<>", "!=", "<=", ">=", "||", "=>", "::"};
-constexpr std::string_view single_symbols = "()[],.;:+-*/%=<>?";
+constexpr std::string_view single_symbols = "()[]{},.;:+-*/%=<>?";
 constexpr std::string_view no_break_space = "\xC2\xA0";
+constexpr std::array<std::string_view, 4> curly_quotes{"‘", "’", "“", "”"};
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 bool is_digit(char letter) {
@@ -127,6 +128,9 @@ private:
       return read_quoted();
     if ((peek() == 'U' || peek() == 'u') && peek(1) == '&' && is_quote(peek(2)))
       return read_unicode_quoted();
+    if (std::ranges::any_of(curly_quotes, [&](std::string_view quote) { return rest_.starts_with(quote); }))
+      fail("This is a typographic quote.",
+           "Text takes straight single quotes, and names straight double quotes.");
     if (starts_word(peek()))
       return read_word();
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1))))

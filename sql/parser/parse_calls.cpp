@@ -24,6 +24,22 @@ constexpr auto unit_periods = std::to_array<unit_period>({{"MILLISECOND", "PT0.0
                                                           {"CENTURY", "P100Y"},
                                                           {"MILLENNIUM", "P1000Y"}});
 
+struct date_part {
+  std::string_view function;
+  std::string_view unit;
+};
+
+constexpr auto date_parts = std::to_array<date_part>({{"YEAR", "YEAR"},
+                                                      {"QUARTER", "QUARTER"},
+                                                      {"MONTH", "MONTH"},
+                                                      {"WEEK", "WEEK"},
+                                                      {"DAY", "DAY"},
+                                                      {"DAYOFMONTH", "DAY"},
+                                                      {"DAYOFYEAR", "DOY"},
+                                                      {"HOUR", "HOUR"},
+                                                      {"MINUTE", "MINUTE"},
+                                                      {"SECOND", "SECOND"}});
+
 bool has_any(const call_clauses& clauses) {
   return clauses.star || clauses.distinct || clauses.ignore_nulls || !clauses.order_by.empty() ||
          clauses.filter || clauses.over;
@@ -90,7 +106,7 @@ void parser::parse_call_suffixes(call_clauses& clauses) {
 
 /// Stops before the closing parenthesis.
 std::optional<expression> parser::parse_special_call(const std::string& function, source_span start) {
-  if (function == "CAST") {
+  if (function == "CAST" || (function == "TRY_CAST" && !is_drill_)) {
     expression made = apply("", parse_expression());
     expect("AS");
     made.kind = form::cast;
@@ -102,6 +118,10 @@ std::optional<expression> parser::parse_special_call(const std::string& function
     expect("FROM");
     return apply("TIME_EXTRACT", parse_expression(), std::move(unit));
   }
+  if (const auto* part = std::ranges::find(date_parts, function, &date_part::function);
+      part != date_parts.end())
+    return apply("TIME_EXTRACT", parse_expression(),
+                 literal(std::string{part->unit}, type_kind::text, start));
   if (function == "TIMESTAMPADD" || function == "TIMESTAMPDIFF") {
     expression unit = parse_unit();
     expect(",");

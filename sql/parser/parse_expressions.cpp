@@ -80,12 +80,22 @@ expression parser::apply(std::string function, expression left, expression right
   return call(std::move(function), start, std::move(operands));
 }
 
-expression parser::any_row(std::string comparison, expression left) {
+/// What follows ANY or IN: a query or a list, in parentheses.
+expression parser::parse_quantified(std::string comparison, expression left) {
   const source_span start = left.span;
-  std::shared_ptr<const query> rows = parse_parenthesized_query();
+  std::shared_ptr<const query> rows;
   std::vector<expression> operands;
-  operands.push_back(std::move(left));
-  expression made = node(form::any, start, std::move(operands));
+  if (at_parenthesized_query()) {
+    rows = parse_parenthesized_query();
+  } else {
+    expect("(");
+    operands = parse_expression_list();
+    expect(")");
+  }
+  operands.insert(operands.begin(), std::move(left));
+  if (!rows && comparison == op::equal)
+    return call(op::in_list, start, std::move(operands));
+  expression made = node(rows ? form::any : form::any_listed, start, std::move(operands));
   made.text = std::move(comparison);
   made.subquery = std::move(rows);
   return made;
@@ -218,32 +228,21 @@ expression parser::parse_comparison(expression left) {
   }
   const std::string& symbol = take().text;
   const std::string comparison = symbol == "!=" ? op::not_equal : symbol;
-  if (!at_any({"ANY", "SOME", "ALL"}) || !at_parenthesized_query(1))
+  if (!at_any({"ANY", "SOME", "ALL"}) || !at("(", 1))
     return apply(comparison, std::move(left), parse_expression(precedence::range));
   if (take().text == "ALL")
-    return apply(op::negation, any_row(opposite_of(comparison), std::move(left)));
-  return any_row(comparison, std::move(left));
+    return apply(op::negation, parse_quantified(opposite_of(comparison), std::move(left)));
+  return parse_quantified(comparison, std::move(left));
 }
 
 expression parser::parse_range_test(expression left) {
   if (accept("NOT"))
     return apply(op::negation, parse_range_test(std::move(left)));
   if (accept("IN"))
-    return parse_in(std::move(left));
+    return parse_quantified(op::equal, std::move(left));
   if (accept("BETWEEN"))
     return parse_between(std::move(left));
   return parse_like(std::move(left));
-}
-
-expression parser::parse_in(expression left) {
-  if (at_parenthesized_query())
-    return any_row(op::equal, std::move(left));
-  const source_span start = left.span;
-  expect("(");
-  std::vector<expression> operands = parse_expression_list();
-  expect(")");
-  operands.insert(operands.begin(), std::move(left));
-  return call(op::in_list, start, std::move(operands));
 }
 
 expression parser::parse_between(expression left) {
@@ -329,6 +328,8 @@ expression parser::parse_primary() {
     return std::move(*constant);
   if (at("("))
     return parse_parenthesized();
+  if (at("{"))
+    return parse_escape();
   if (at("CASE"))
     return parse_case();
   if (accept("?"))
@@ -343,12 +344,14 @@ expression parser::parse_primary() {
     expect("]");
     return call("ARRAY", start, std::move(elements));
   }
-  if (at("(", 1) && (at_name() || at_any({"LEFT", "RIGHT"})))
-    return parse_call();
   if (at_any({"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP"})) {
     const bool is_date = take().text == "CURRENT_DATE";
+    if (!accept("(", ")"))
+      parse_precision();
     return call(is_date ? "CURRENT_DATE" : "CURRENT_TIMESTAMP", start, {});
   }
+  if (at("(", 1) && (at_name() || at_any({"LEFT", "RIGHT"})))
+    return parse_call();
   if (!at_name())
     fail("an expression");
   return is_drill_ ? parse_drill_name() : parse_name();
@@ -377,11 +380,38 @@ expression parser::parse_parenthesized() {
       items.insert(items.begin(), std::move(made));
       made = node(form::row, starts.back(), std::move(items));
     }
+    if (made.kind == form::call && made.text == op::subtract && at_interval_field(0))
+      made = parse_time_difference(std::move(made));
     starts.pop_back();
     if (starts.empty())
       return made;
     made = parse_operators(parse_suffixes(std::move(made)));
   }
+}
+
+/// JDBC's `{fn call}`, `{d 'date'}`, `{t 'time'}` and `{ts 'timestamp'}`.
+expression parser::parse_escape() {
+  constexpr std::array renamed{operator_pair{"UCASE", "UPPER"}, operator_pair{"LCASE", "LOWER"},
+                               operator_pair{"IFNULL", op::coalesce}, operator_pair{"LOCATE", "POSITION"},
+                               operator_pair{"CURDATE", "CURRENT_DATE"}};
+  const source_span start = take().span;
+  expression made;
+  if (accept("FN")) {
+    made = parse_expression();
+    const auto* known = std::ranges::find(renamed, made.text, &operator_pair::first);
+    if (made.kind == form::call && known != renamed.end())
+      made.text = known->second;
+  } else if (at_any({"D", "T", "TS"})) {
+    const type_kind whole = at("D") ? type_kind::date : type_kind::timestamp;
+    const type_kind kind = take().text == "T" ? type_kind::time : whole;
+    made = literal(take_string("a time in single quotes"), kind, start);
+    made.kind = form::time_text;
+  } else {
+    fail("[fn], [d], [t] or [ts]");
+  }
+  expect("}");
+  made.span = span_from(start);
+  return made;
 }
 
 expression parser::parse_case() {
@@ -393,6 +423,13 @@ expression parser::parse_case() {
   do {
     expect("WHEN");
     operands.push_back(parse_expression());
+    if (is_simple && accept(",")) {
+      const source_span first = operands.back().span;
+      std::vector<expression> candidates = parse_expression_list();
+      candidates.insert(candidates.begin(), std::move(operands.back()));
+      operands.back() = node(form::row, first, std::move(candidates));
+      operands.back().text = op::in_list;
+    }
     expect("THEN");
     operands.push_back(parse_expression());
   } while (at("WHEN"));

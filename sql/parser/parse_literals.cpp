@@ -1,3 +1,4 @@
+#include "runtime/expressions/expression.hpp"
 #include "runtime/text/numbers.hpp"
 #include "runtime/time/calendar.hpp"
 #include "sql/parser/grammar.hpp"
@@ -86,6 +87,8 @@ std::optional<expression> parser::parse_literal() {
   const source_span start = peek().span;
   if (peek().kind == token_kind::number)
     return parse_number(start, false);
+  if (peek(1).kind == token_kind::string && at_any({"N", "_UTF8", "_UTF16", "_LATIN1"}))
+    take(); // All text is UTF-8.
   if (peek().kind == token_kind::string)
     return literal(take().text, type_kind::text, start);
   if (at_any({"TRUE", "FALSE"}))
@@ -120,6 +123,8 @@ expression parser::parse_number(source_span start, bool negative) {
 bool parser::at_interval() const {
   if (!at("INTERVAL"))
     return false;
+  if (at("(", 1) || at("?", 1) || at_name(1))
+    return at_interval_field((at("(", 1) ? closing_parenthesis(1) : 1) + 1);
   const size_t length = at_any({"-", "+"}, 1) ? 2 : 1;
   return peek(length).kind == token_kind::string ||
          (peek(length).kind == token_kind::number && (length == 1 || at_name(length + 1)));
@@ -127,6 +132,8 @@ bool parser::at_interval() const {
 
 expression parser::parse_interval() {
   const source_span start = take().span;
+  if (at_any({"(", "?"}) || at_name())
+    return parse_computed_interval(start);
   const bool negative = !accept("+") && accept("-");
   const std::string& text = take().text;
   const size_t first = parse_interval_field();
@@ -142,6 +149,37 @@ expression parser::parse_interval() {
   expression made = literal(negative ? -*length : *length, type_kind::bigint, span_from(start));
   made.interval = interval_fields.at(first).unit;
   return made;
+}
+
+expression parser::parse_computed_interval(source_span start) {
+  const bool is_enclosed = accept("(");
+  expression count = is_enclosed ? parse_expression() : parse_primary();
+  if (is_enclosed)
+    expect(")");
+  const interval_field& field = interval_fields.at(parse_interval_field());
+  expression made = apply(op::multiply, std::move(count), literal(field.size, type_kind::bigint, start));
+  made.span = span_from(start);
+  made.interval = field.unit;
+  return made;
+}
+
+/// `(later - earlier) DAY` is an interval, and so counts milliseconds or months, whatever its unit.
+expression parser::parse_time_difference(expression difference) {
+  const interval_unit unit = interval_fields.at(parse_interval_field()).unit;
+  if (accept("TO"))
+    parse_interval_field();
+  if (unit == interval_unit::months) {
+    difference.text = "TIMESTAMPDIFF";
+    difference.operands.push_back(literal("MONTH", type_kind::text, difference.span));
+    std::ranges::reverse(difference.operands);
+  }
+  difference.interval = unit;
+  return difference;
+}
+
+bool parser::at_interval_field(size_t ahead) const {
+  return std::ranges::any_of(interval_fields,
+                             [&](const interval_field& field) { return at(field.name, ahead); });
 }
 
 size_t parser::parse_interval_field() {
@@ -181,6 +219,8 @@ data_type parser::parse_element_type() {
   const uint8_t scale = parse_precision();
   if (is_drill_ && (known->name.starts_with("DEC") || known->name == "NUMERIC"))
     return data_type::decimal(scale);
+  if (known->kind == type_kind::text && accept("CHARACTER", "SET"))
+    take_name("the name of a character set");
   if (known->kind == type_kind::timestamp && accept("WITHOUT", "TIME"))
     expect("ZONE");
   return known->kind;

@@ -142,6 +142,8 @@ parser::query_pointer parser::parse_set_operations(bool intersections) {
 parser::query_pointer parser::parse_query_term() {
   if (at("("))
     return parse_parenthesized_query();
+  if (accept("TABLE"))
+    return parse_whole_table();
   auto parsed = std::make_shared<query>();
   parsed->span = peek().span;
   if (accept("SELECT")) {
@@ -156,6 +158,14 @@ parser::query_pointer parser::parse_query_term() {
     parsed->rows.push_back(node(form::row, start, parse_one_or_several()));
   } while (accept(","));
   return parsed;
+}
+
+parser::query_pointer parser::parse_whole_table() {
+  auto whole_table = std::make_shared<query>();
+  whole_table->span = peek().span;
+  whole_table->selection.items.push_back({.star = true});
+  whole_table->selection.from = parse_source();
+  return whole_table;
 }
 
 void parser::parse_query_ending(query& parsed) {
@@ -206,6 +216,8 @@ void parser::parse_select(select& parsed) {
       parsed.windows.push_back({std::move(name), parse_window()});
     } while (accept(","));
   }
+  if (accept("QUALIFY"))
+    parsed.qualify = parse_expression();
 }
 
 select_item parser::parse_select_item() {

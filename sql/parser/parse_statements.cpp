@@ -97,7 +97,7 @@ void parser::parse_command(statement& parsed) {
     throw query_error{error_category::invalid_input, "There is no [{}] statement.", peek().text}
         .at(peek().span)
         .hint("INSERT creates a table or adds to it, and REPLACE rewrites all or part of one.");
-  } else if (at_query() || at("(")) {
+  } else if (at_query() || at_any({"(", "TABLE"})) {
     parsed.body = parse_query();
   } else {
     fail("a statement, such as SELECT, INSERT or REPLACE");
@@ -109,11 +109,7 @@ std::shared_ptr<const query> parser::parse_described() {
     return parse_query();
   if (at("TABLE") && !at("(", 1))
     take();
-  auto whole_table = std::make_shared<query>();
-  whole_table->span = peek().span;
-  whole_table->selection.items.push_back({.star = true});
-  whole_table->selection.from = parse_source();
-  return whole_table;
+  return parse_whole_table();
 }
 
 void parser::parse_target_table(ingestion& target) {

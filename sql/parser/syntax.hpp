@@ -41,7 +41,8 @@ enum class form : uint8_t {
   time_text,   ///< `DATE '...'`, `TIME '...'` or `TIMESTAMP '...'`: `constant` is the text.
   between,     ///< The value and its two bounds. `constant` is 1 if they may come in either order.
   simple_case, ///< The value, then candidate, result, candidate, result..., and the ELSE.
-  row,         ///< `(a, b)`.
+  row,         ///< `(a, b)`; with the `text` IN, the several candidates of one WHEN.
+  any_listed,  ///< Its first operand compares by the operator `text` with one of the others.
   subquery,    ///< Gives one value.
   exists,
   any, ///< Its operand compares by the operator `text` with some row of `subquery`. IN and ALL become this.
@@ -180,6 +181,7 @@ struct select {
   std::optional<group_by> grouping;
   std::optional<expression> having;
   std::vector<named_window> windows;
+  std::optional<expression> qualify;
 };
 
 struct with_query {

@@ -10,12 +10,38 @@ namespace {
 
 /// Only the words that would make the grammar ambiguous, so that most column names need no quotes.
 constexpr auto reserved_words = std::to_array<std::string_view>(
-    {"ALL",   "AND",       "AS",    "BETWEEN", "BY",      "CASE",  "CLUSTERED",   "CROSS", "DISTINCT", "ELSE",
-     "END",   "EXCEPT",    "FALSE", "FETCH",   "FOR",     "FROM",  "FULL",        "GROUP", "HAVING",   "IN",
-     "INNER", "INTERSECT", "IS",    "JOIN",    "LATERAL", "LEFT",  "LIKE",        "LIMIT", "NATURAL",  "NOT",
-     "NULL",  "OFFSET",    "ON",    "OR",      "ORDER",   "OUTER", "PARTITIONED", "RIGHT", "SELECT",   "THEN",
-     "TRUE",  "UNION",     "USING", "VALUES",  "WHEN",    "WHERE", "WINDOW",      "WITH"});
+    {"ALL",         "AND",     "AS",     "BETWEEN",   "BY",     "CASE", "CLUSTERED", "CROSS", "DISTINCT",
+     "ELSE",        "END",     "EXCEPT", "FALSE",     "FETCH",  "FOR",  "FROM",      "FULL",  "GROUP",
+     "HAVING",      "IN",      "INNER",  "INTERSECT", "IS",     "JOIN", "LATERAL",   "LEFT",  "LIKE",
+     "LIMIT",       "NATURAL", "NOT",    "NULL",      "OFFSET", "ON",   "OR",        "ORDER", "OUTER",
+     "PARTITIONED", "QUALIFY", "RIGHT",  "SELECT",    "THEN",   "TRUE", "UNION",     "USING", "VALUES",
+     "WHEN",        "WHERE",   "WINDOW", "WITH"});
 static_assert(std::ranges::is_sorted(reserved_words));
+
+/// Two tokens in a row that other dialects have. An empty one stands for any.
+struct foreign_syntax {
+  std::string_view first;
+  std::string_view second;
+  std::string_view advice;
+};
+
+constexpr auto foreign_syntaxes = std::to_array<foreign_syntax>({
+    {"-", ">", "Write JSON_VALUE(document, '$.key') for a member."},
+    {"AS", "STRING", "The type is called VARCHAR."},
+    {"AS", "LONG", "The type is called BIGINT."},
+    {"AS", "DATETIME", "The type is called TIMESTAMP."},
+    {"AS", "ARRAY", "Write the type of the elements first: VARCHAR ARRAY."},
+    {"AT", "TIME", "Give the zone to TIME_FLOOR, TIME_EXTRACT or TIME_FORMAT, or SET sqlTimeZone."},
+    {"BY", "ALL", "List the keys, or their positions: GROUP BY 1, 2."},
+    {"CROSS", "APPLY", "Write CROSS JOIN LATERAL, or CROSS JOIN UNNEST."},
+    {"SHOW", "COLUMNS", "DESCRIBE lists a table's columns."},
+    {"SIMILAR", "TO", "Use LIKE, or REGEXP_LIKE(text, pattern)."},
+    {"TABLESAMPLE", "", "Filter on a column, as in WHERE MOD(id, 10) = 0."},
+    {"TOP", "", "Put LIMIT n at the end of the query."},
+    {"WITH", "ORDINALITY", "ARRAY_ORDINAL_OF(array, x) gives an element's position."},
+    {"*", "EXCEPT", "List the columns that you want."},
+    {"*", "EXCLUDE", "List the columns that you want."},
+});
 
 constexpr size_t shortest_misspelling = 4;
 constexpr size_t longest_quotation = 60;
@@ -143,10 +169,24 @@ std::string token_cursor::advice() const {
     return "Remove the comma before it.";
   if (previous.source == "=" && at("="))
     return "Did you mean [=]?";
+  // The first word of a pair is often taken for a name, so the pair may have begun a few tokens ago.
+  constexpr size_t farthest_start = 3;
+  for (size_t back = 0; back <= std::min(farthest_start, position_); ++back) {
+    const token& first = tokens_[position_ - back];
+    const token& second = tokens_[std::min(position_ - back + 1, tokens_.size() - 1)];
+    for (const foreign_syntax& foreign : foreign_syntaxes)
+      if (in_capitals(first.source) == foreign.first &&
+          (foreign.second.empty() ? back == 1 : second.text == foreign.second))
+        return std::string{foreign.advice};
+  }
+  if (at(",") && position_ >= 2 && tokens_[position_ - 2].text == "LIMIT")
+    return "Write LIMIT count OFFSET skipped.";
   // A misspelled keyword is often taken for an alias, so that the token after it is the one refused.
   for (const token* word : {&peek(), &previous})
     if (const std::optional<std::string> keyword = misspelled_keyword(*word))
       return fmt::format("Did you mean [{}] in place of [{}]?", *keyword, word->source);
+  if (position_ >= 2 && tokens_[position_ - 2].text == "INTERVAL" && previous.kind == token_kind::string)
+    return "The unit stands outside the quotes: INTERVAL '1' DAY.";
   if (is_reserved(peek()))
     return fmt::format("If it is a name, put it in double quotes: [\"{}\"].", peek().source);
   if (peek().kind == token_kind::string)
