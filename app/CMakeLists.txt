@@ -5,6 +5,8 @@ target_link_libraries(volley_app
   PRIVATE Boost::url CLI11::CLI11 ICU::uc PkgConfig::libedit spdlog::spdlog
           OpenSSL::SSL PkgConfig::prometheus PkgConfig::sodium ${NCURSES_LIBRARY})
 
+include(console/console.cmake)
+
 add_executable(volley main.cpp)
 # mimalloc takes over `malloc` and `new`; nothing names it, so the linker must be told to keep it.
 target_link_libraries(volley PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state volley_app)

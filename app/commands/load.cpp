@@ -84,7 +84,7 @@ query_error reworded(const query_error& error, const load_plan& plan,
 
 exit_code run_load(const database_location& location, const load_options& options, bool is_dry_run) {
   const stopwatch timer;
-  const load_plan plan = plan_load(options);
+  const load_plan plan = plan_load(options, {.unrestricted = true});
   for (const std::string& note : plan.notes)
     write_message(visible_text(note) + "\n");
   if (is_dry_run) {

@@ -197,9 +197,9 @@ std::string time_expression(const field& column, const std::string& format) {
 
 } // namespace
 
-load_plan plan_load(const load_options& options) {
+load_plan plan_load(const load_options& options, const file_access& access) {
   const inferred_table table =
-      infer_table(options.files, {.unrestricted = true}, options.list_delimiter, options.hints);
+      infer_table(options.files, access, options.list_delimiter, options.hints);
   if (table.columns.empty())
     throw query_error{error_category::invalid_input, "Found no columns in [{}].", options.files.front()};
   load_plan plan{.files = json::parse(table.input.input_source).texts_of("files"),
@@ -226,8 +226,7 @@ load_plan plan_load(const load_options& options) {
   return plan;
 }
 
-std::string load_statement(const load_plan& plan, const load_options& options,
-                           std::span<const std::string> paths) {
+std::string load_query(const load_plan& plan, std::span<const std::string> paths) {
   std::string selected;
   std::string declared;
   for (size_t index = 0; index < plan.columns.size(); ++index) {
@@ -239,11 +238,15 @@ std::string load_statement(const load_plan& plan, const load_options& options,
     declared.append(separator).append(column_declaration(column));
   }
   const json source = json::object{{"type", "local"}, {"files", json::array(paths.begin(), paths.end())}};
-  return fmt::format(
-      "{} INTO {}{}\nSELECT {}\nFROM TABLE(EXTERN(\n  {},\n  {}\n)) EXTEND ({})\nPARTITIONED BY {}",
-      options.replaces ? "REPLACE" : "INSERT", quoted_name(options.table),
-      options.replaces ? " OVERWRITE ALL" : "", selected, quoted_text(source.to_string()),
-      quoted_text(plan.input_format), declared, plan.partition_by);
+  return fmt::format("SELECT {}\nFROM TABLE(EXTERN(\n  {},\n  {}\n)) EXTEND ({})", selected,
+                     quoted_text(source.to_string()), quoted_text(plan.input_format), declared);
+}
+
+std::string load_statement(const load_plan& plan, const load_options& options,
+                           std::span<const std::string> paths) {
+  return fmt::format("{} INTO {}{}\n{}\nPARTITIONED BY {}", options.replaces ? "REPLACE" : "INSERT",
+                     quoted_name(options.table), options.replaces ? " OVERWRITE ALL" : "",
+                     load_query(plan, paths), plan.partition_by);
 }
 
 } // namespace volley

@@ -30,7 +30,10 @@ struct load_plan {
   std::vector<std::string> notes;
 };
 
-load_plan plan_load(const load_options& options);
+load_plan plan_load(const load_options& options, const file_access& access);
+
+/// The SELECT that gives the rows as they would be stored, reading the plan's files at `paths`.
+std::string load_query(const load_plan& plan, std::span<const std::string> paths);
 
 /// The INSERT or REPLACE that carries the plan out, reading its files at `paths`.
 std::string load_statement(const load_plan& plan, const load_options& options,

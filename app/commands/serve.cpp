@@ -1,3 +1,4 @@
+#include "app/api/console_routes.hpp"
 #include "app/api/routes.hpp"
 #include "app/api/uploads.hpp"
 #include "app/commands/commands.hpp"
@@ -54,6 +55,8 @@ exit_code run_serve(server_config config) {
   add_drill_routes(routes, node);
   add_monitor_routes(routes, node);
   add_access_routes(routes);
+  add_load_routes(routes, node, uploaded.folder());
+  add_console_routes(routes);
   uploaded.add_routes(routes);
 
   for (const std::string& key : config.ignored_keys)

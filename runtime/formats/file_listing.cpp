@@ -51,11 +51,8 @@ public:
   }
 
   void add_folder(const std::string& folder, const std::string& filter) {
-    const fs::path resolved = allowed(folder);
-    if (!fs::is_directory(resolved))
-      throw query_error{error_category::invalid_input, "Folder [{}] does not exist.", folder};
     std::set<std::string> found;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator{resolved})
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator{existing_folder(folder)})
       if (entry.is_regular_file() && matches(filter, entry.path()))
         found.insert(entry.path());
     if (found.empty())
@@ -95,6 +92,13 @@ public:
                         steps.empty() ? "lies in" : "matches", path};
     for (const std::string& match : found)
       add_file(match, base);
+  }
+
+  fs::path existing_folder(const std::string& folder) const {
+    fs::path resolved = allowed(folder);
+    if (std::error_code unknown; !fs::is_directory(resolved, unknown))
+      throw query_error{error_category::invalid_input, "Folder [{}] does not exist.", folder};
+    return resolved;
   }
 
   std::vector<input_file> finish() {
@@ -254,6 +258,10 @@ listed_source list_source(std::string_view input_source, const file_access& acce
   if (const json* const glob = source.find("objectGlob"); glob != nullptr && type == "s3")
     keep_matching_objects(listed.files, glob->text());
   return listed;
+}
+
+std::string readable_folder(const std::string& path, const file_access& access) {
+  return file_lister{access}.existing_folder(path);
 }
 
 std::vector<input_file> list_paths(std::span<const std::string> paths, const file_access& access) {

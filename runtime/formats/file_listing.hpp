@@ -21,6 +21,9 @@ std::string_view without_query(std::string_view url);
 bool lies_under(std::string_view url, std::string_view root);
 query_error unlisted_url(std::string_view url);
 
+/// The folder that `path` names, with its links resolved. Throws unless it exists and may be read.
+std::string readable_folder(const std::string& path, const file_access& access);
+
 /// The absolute path, which need not exist. Empty if the links cannot be followed.
 std::string with_links_resolved(const std::string& path);
 
