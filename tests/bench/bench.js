@@ -33,7 +33,8 @@ export async function withEngines(names, workloadName, options, use) {
     for (const name of names) {
       const marker = join(dataset.folderOf("."), `${name}.loaded`);
       const isLoaded = options.reuse && existsSync(marker);
-      if (!isLoaded) for (const path of [marker, dataset.folderOf(name)]) rmSync(path, { recursive: true, force: true });
+      if (!isLoaded)
+        for (const path of [marker, dataset.folderOf(name)]) rmSync(path, { recursive: true, force: true });
       engines.push(await openers[name](dataset.folderOf(name), { ...options, readRoot: dataset.folderOf("files") }));
       if (!isLoaded) await loadTables(engines.at(-1), dataset, loads);
       writeFileSync(marker, "");

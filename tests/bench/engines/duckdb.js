@@ -29,7 +29,14 @@ export class DuckDb {
   }
 
   async load({ name, file, columns }) {
-    const types = { time: "TIMESTAMP", integer: "BIGINT", real: "DOUBLE", text: "VARCHAR", list: "VARCHAR", json: "JSON" };
+    const types = {
+      time: "TIMESTAMP",
+      integer: "BIGINT",
+      real: "DOUBLE",
+      text: "VARCHAR",
+      list: "VARCHAR",
+      json: "JSON",
+    };
     const declared = columns.map((column) => `'${column.name}': '${types[column.kind]}'`);
     const selected = columns.map((column) =>
       column.kind === "list" ? `string_split(${column.name}, '|') AS ${column.name}` : column.name,

@@ -10,7 +10,9 @@ const dayOf = (sale) => `pick(${sale}, 40, 2400)`;
 const asTime = (day) => `TIMESTAMP '2018-01-01' + to_days(CAST(${day} AS INTEGER))`;
 
 export const tables = {
-  lands: { select: "SELECT id AS land, 'Land ' || chr(CAST(65 + id AS INT)) AS land_name, id % 5 AS zone FROM range(25) t(id)" },
+  lands: {
+    select: "SELECT id AS land, 'Land ' || chr(CAST(65 + id AS INT)) AS land_name, id % 5 AS zone FROM range(25) t(id)",
+  },
   zones: { select: "SELECT id AS zone, 'Zone ' || id AS zone_name FROM range(5) t(id)" },
   vendors: {
     select: `SELECT id AS vendor, 'Vendor ' || id AS vendor_name, pick(id, 1, 25) AS vendor_land,
