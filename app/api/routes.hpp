@@ -17,6 +17,8 @@ void add_supervisor_routes(router& routes, engine& node);
 /// Health, version and the list of tables.
 void add_status_routes(router& routes, engine& node);
 
+/// JDBC, through Avatica's JSON.
+void add_avatica_routes(router& routes, engine& node);
 /// Drill's REST API.
 void add_drill_routes(router& routes, engine& node);
 /// What nodes, queries and actors are doing: for `volley top`, the console and Prometheus.

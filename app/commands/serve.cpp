@@ -52,6 +52,7 @@ exit_code run_serve(server_config config) {
   add_table_routes(routes, node);
   add_supervisor_routes(routes, node);
   add_status_routes(routes, node);
+  add_avatica_routes(routes, node);
   add_drill_routes(routes, node);
   add_monitor_routes(routes, node);
   add_access_routes(routes);

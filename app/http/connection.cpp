@@ -241,6 +241,12 @@ private:
       refuse(std::move(*refusal));
       return false;
     }
+    const std::string encoding = lower_case(header_value(request_.headers, "Content-Encoding"));
+    if (!encoding.empty() && encoding != "identity") {
+      refuse(error_response(
+          {error_category::invalid_input, "A request's body cannot be encoded as [{}].", encoding}, 415));
+      return false;
+    }
     handler_ = &std::get<const route*>(match)->handler;
     if (const auto* upload = std::get_if<upload_handler>(handler_))
       sink_ = (*upload)(request_);

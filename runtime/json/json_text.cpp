@@ -211,12 +211,17 @@ std::string as_valid_utf8(std::string_view text) {
 }
 
 json json::parse(std::string_view text, std::string_view subject) {
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) // Some editors write one.
+    text.remove_prefix(mark.size());
   try {
     parsing_room room;
     json document;
     visit_root(text, room, [&](ondemand::value root) { document = to_document(root, 0); });
     return document;
   } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::DEPTH_ERROR)
+      throw query_error{error_category::invalid_input, "{} is nested more than {} deep.", subject,
+                        max_json_depth};
     throw query_error{error_category::invalid_input, "{} is not valid JSON: {}", subject, error.what()};
   }
 }

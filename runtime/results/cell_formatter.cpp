@@ -403,18 +403,33 @@ bool is_container(const data_type& type) {
   return type.physical_layout() == layout::lists || type.physical_layout() == layout::structs;
 }
 
+/// As Avatica's driver reads them: milliseconds on the wall clock, or for a date its days.
+formatter_pointer make_for_jdbc(const data_type& type, const time_zone& zone) {
+  constexpr int64_t millis_in_day = 86'400'000;
+  if (!type.is_temporal())
+    return make_scalar(type.kind() == type_kind::time ? type_kind::bigint : type, quoting::json, zone);
+  return make_numbers<int64_t>(
+      quoting::json, [zone, is_date = type.kind() == type_kind::date](char* output, int64_t time) {
+        const int64_t local = zone.to_local(time);
+        return print_integer(output,
+                             is_date ? (local / millis_in_day) - (local % millis_in_day < 0 ? 1 : 0) : local);
+      });
+}
+
 /// Inside an array nothing is turned into a string, and timestamps are integers. So are Druid's booleans and
 /// Drill's times of day.
 formatter_pointer make_nested(const data_type& type, const cell_style& style) {
   if (is_container(type))
     return make_container(type, quoting::raw_json, style);
+  if (style.is_jdbc)
+    return make_for_jdbc(type, style.zone);
   if (type.is_temporal() || type.kind() == (style.is_drill ? type_kind::time : type_kind::boolean))
     return make_scalar(type_kind::bigint, quoting::json, style.zone);
   return make_scalar(type, type.kind() == type_kind::json ? quoting::raw_json : quoting::json, style.zone);
 }
 
 formatter_pointer make_top_level(const data_type& type, const cell_style& style) {
-  if (style.is_drill)
+  if (style.is_drill || (style.is_jdbc && !type.is_multi_value()))
     return make_nested(type, style);
   const quoting as_text = style.is_csv ? quoting::csv : quoting::json;
   if (type.is_multi_value())

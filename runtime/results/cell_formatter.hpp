@@ -12,6 +12,7 @@ namespace volley {
 struct cell_style {
   bool is_csv = false;
   bool is_drill = false;
+  bool is_jdbc = false;
   bool stringify_arrays = true;
   bool quotes_empty_text = false;
   bool escapes_formulas = false;

@@ -16,6 +16,8 @@ result_format result_format::named(std::string_view name) {
     return {.is_lines = lowered != "array"};
   if (lowered == "drill")
     return {.has_keys = true, .is_drill = true};
+  if (lowered == "avatica")
+    return {.is_lines = true, .is_jdbc = true};
   if (lowered == "csv")
     return {.is_csv = true, .is_lines = true};
   throw query_error{error_category::invalid_input, "Result format [{}] is unknown.", name}.hint(

@@ -5,12 +5,13 @@
 
 namespace volley {
 
-/// What tells Druid's five result formats, and Drill's one, apart.
+/// What tells Druid's five result formats, Drill's and Avatica's apart.
 struct result_format {
   bool is_csv = false;
   bool has_keys = false; ///< Rows are objects.
   bool is_lines = false; ///< Each row ends a line, instead of lying in one JSON array.
   bool is_drill = false; ///< Times are epoch milliseconds, and nested values are JSON, not texts of it.
+  bool is_jdbc = false;  ///< Times are those of a wall clock, as numbers.
 
   /// In any case. An unknown name is a `query_error`.
   static result_format named(std::string_view name);

@@ -19,6 +19,7 @@ public:
     const result_format format = result_format::named(options.format);
     const cell_style style{.is_csv = format.is_csv,
                            .is_drill = format.is_drill,
+                           .is_jdbc = format.is_jdbc,
                            .stringify_arrays = options.stringify_arrays,
                            .quotes_empty_text = options.quotes_empty_text,
                            .escapes_formulas = options.escapes_formulas,

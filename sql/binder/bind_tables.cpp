@@ -4,6 +4,7 @@
 #include "sql/parser/parser.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace volley::binding {
 namespace {
@@ -19,7 +20,7 @@ std::vector<field> parse_signature(const std::string& text) {
 } // namespace
 
 std::string classpath_folder(const file_access& access) {
-  return access.read_roots.empty() ? "." : access.read_roots.front();
+  return access.read_roots.empty() ? "." : std::filesystem::absolute(access.read_roots.front()).string();
 }
 
 relation query_binder::bind_table(const syntax::source& written) {

@@ -1,5 +1,7 @@
 #include "sql/parser/lexer.hpp"
 
+#include "runtime/json/json_text.hpp"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -227,6 +229,11 @@ std::vector<token> tokenize(std::string_view sql) {
   do
     tokens.push_back(reader.next());
   while (tokens.back().kind != token_kind::end);
+  if (!is_valid_utf8(sql)) // A comment may hold anything.
+    for (const token& each : tokens)
+      if (!is_valid_utf8(each.source))
+        throw query_error{error_category::invalid_input, "This text is not UTF-8."}.at(each.span).hint(
+            "Save or send the statement as UTF-8.");
   return tokens;
 }
 
