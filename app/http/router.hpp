@@ -73,10 +73,6 @@ class router {
 public:
   /// In a pattern, a segment such as `{id}` matches any one segment.
   void add(std::string method, std::string_view pattern, access_role least_role, route_handler handler);
-  /// For admins only.
-  void add(std::string method, std::string_view pattern, route_handler handler) {
-    add(std::move(method), pattern, access_role::admin, std::move(handler));
-  }
 
   /// Finds the request's route and fills in its parameters, or else gives the refusal to send.
   std::variant<const route*, http_response> match(http_request& request) const;
