@@ -283,13 +283,12 @@ std::optional<task_record> engine::find_task(const std::string& task_id) {
 }
 
 std::optional<query_report> engine::find_task_report(const std::string& task_id) {
+  if (const std::string stored = node_->tables().report_of(task_id); !stored.empty())
+    return read(*control<schema::QueryReport>{sealed_message{padded_copy(stored)}});
   for (query_report& report : queries(query_scope::cluster))
     if (report.query_id == task_id)
       return std::move(report);
-  const std::string stored = node_->tables().report_of(task_id);
-  if (stored.empty())
-    return std::nullopt;
-  return read(*control<schema::QueryReport>{sealed_message{padded_copy(stored)}});
+  return std::nullopt;
 }
 
 bool engine::shut_down_task(const std::string& task_id) {

@@ -56,9 +56,8 @@ public:
 
 /// Which statements a front door takes. Any other is refused as invalid input.
 enum class statements : uint8_t {
-  queries,    ///< `/druid/v2/sql`.
-  ingestions, ///< `/druid/v2/sql/task`: answer at `on_start` or `on_error`; the task runs on by itself.
-  all,        ///< Embedded commands, which wait for `on_end`.
+  queries, ///< `/druid/v2/sql`.
+  all,     ///< The calls that start tasks, and embedded commands.
 };
 
 enum class query_scope : uint8_t { this_node, cluster };

@@ -2,8 +2,10 @@
 
 #include "runtime/catalog/catalog.hpp"
 #include "runtime/json/json.hpp"
+#include "runtime/realtime/supervisors.hpp"
 #include "runtime/storage/json_leaves.hpp"
 #include "runtime/time/iso8601.hpp"
+#include "sql/ingestion/ingestion_spec.hpp"
 
 namespace volley {
 namespace {
@@ -88,10 +90,21 @@ row_list list_tasks(engine& node) {
   row_list rows;
   for (const task_record& task : node.tasks()) {
     const std::string created = iso_time_string(task.created_time);
-    rows.push_back({task.id, task.id, "query_controller", task.table, created, created,
+    rows.push_back({task.id, task.id, native::task_type_of(task.sql), task.table, created, created,
                     std::string{name_of(task.state)}, task.end_time ? "NONE" : "RUNNING",
                     task.end_time ? *task.end_time - task.created_time : int64_t{-1}, value{}, value{},
                     no_port, no_port, task.error ? value{task.error->describe()} : value{}});
+  }
+  return rows;
+}
+
+row_list list_supervisors(engine& node) {
+  row_list rows;
+  for (const auto& [id, spec] : read_supervisors(node.tables())) {
+    const supervisor_health health = health_of(spec, read_supervisor_state(node.tables(), id));
+    rows.push_back({id, table_of_supervisor(spec), health.state, health.state, health.is_healthy ? yes : no,
+                    "kafka", topic_of_supervisor(spec), health.is_suspended ? yes : no,
+                    without_password(spec).to_string()});
   }
   return rows;
 }
@@ -150,6 +163,10 @@ std::vector<system_table> make_system_tables(engine& node) {
                           "status", "runner_status", "duration#", "location", "host", "plaintext_port#",
                           "tls_port#", "error_msg"}),
            rows_of(list_tasks)},
+          {"supervisors",
+           columns_named({"supervisor_id", "datasource", "state", "detailed_state", "healthy#", "type",
+                          "source", "suspended#", "spec"}),
+           rows_of(list_supervisors)},
           {"queries", columns_named({"id", "engine", "state", "info"}), rows_of(list_queries)}};
 }
 

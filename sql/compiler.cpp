@@ -107,6 +107,9 @@ compiled_query compile_statement(const syntax::statement& written, const sql_req
   if (bound.target) {
     bound.target->replaces_only_filled_chunks = spec.replaces_filled_chunks;
     bound.target->unsorted_columns = spec.unsorted_columns;
+    if (request.context.contains(native::keeps_value_order_key))
+      for (const output_column& stored : bound.outputs)
+        bound.target->unsorted_columns.push_back(stored.name);
   }
   compiled_query compiled = compile(std::move(bound));
   if (!written.explain)

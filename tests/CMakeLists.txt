@@ -63,7 +63,11 @@ set_source_files_properties(integration/support/process.cpp PROPERTIES
   COMPILE_DEFINITIONS VOLLEY_BINARY="${PROJECT_BINARY_DIR}/volley")
 set_source_files_properties(integration/cluster.cpp PROPERTIES
   COMPILE_DEFINITIONS SQL_RUNNER_BINARY="${CMAKE_CURRENT_BINARY_DIR}/sql_runner")
-add_dependencies(test_integration volley sql_runner)
+add_library(forgetful_disk MODULE integration/preload/forgetful_disk.cpp)
+volley_compile_options(forgetful_disk -O1)
+set_source_files_properties(integration/durability.cpp PROPERTIES
+  COMPILE_DEFINITIONS FORGETFUL_DISK_LIBRARY="${CMAKE_CURRENT_BINARY_DIR}/libforgetful_disk.so")
+add_dependencies(test_integration forgetful_disk volley sql_runner)
 foreach(source IN LISTS integration_suites)
   cmake_path(GET source STEM suite)
   add_test(NAME integration_${suite} COMMAND test_integration --run_test=${suite}

@@ -14,7 +14,8 @@ using slot_event = schema::SlotNews::Event;
 /// What decides a query's turn.
 struct slot_ticket {
   bool is_ingestion = false;
-  bool is_merge = false; ///< An ingestion too, but it must not wait for those of users.
+  bool is_merge = false;     ///< An ingestion too, but it must not wait for those of users.
+  bool is_own_query = false; ///< No client asked for it.
   int32_t priority = 0;
   std::string lane;
 };

@@ -80,7 +80,9 @@ private:
       return;
     const auto ended = live_.extract(found);
     tell(slots_.of(ended.mapped().admitted.ticket).release(ended.key()));
-    if (!ended.mapped().admitted.ticket.is_merge || update.report->error) // They would crowd out all others.
+    // A node's own work would crowd out all other reports.
+    const slot_ticket& ticket = ended.mapped().admitted.ticket;
+    if (!ticket.is_own_query && (!ticket.is_merge || update.report->error))
       retain(update.report);
     if (update.report->is_task)
       self_->send(node_.keeper, tidy_atom::value);
@@ -157,7 +159,7 @@ private:
     bool is_found = false;
     for (const auto& [id, query] : live_) {
       const query_report& report = *query.admitted.report;
-      if (request.getIsTaskId() ? report.is_task && report.query_id == wanted
+      if (request.getIsTaskId() ? report.query_id == wanted
                                 : report.sql_query_id == wanted && asker.oversees(report.user)) {
         self_->send(query.controller, stop_order{});
         is_found = true;

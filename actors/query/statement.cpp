@@ -4,7 +4,9 @@
 #include "runtime/columns/serialization.hpp"
 #include "runtime/formats/input_description.hpp"
 #include "runtime/formats/sample_check.hpp"
+#include "runtime/results/result_frames.hpp"
 #include "runtime/text/secrets.hpp"
+#include "sql/ingestion/ingestion_spec.hpp"
 #include "sql/parser/quoting.hpp"
 
 #include <algorithm>
@@ -63,7 +65,10 @@ sql_request request_for(const merge_order& merge) {
   return {.text =
               fmt::format("INSERT INTO {0} SELECT * FROM {0} PARTITIONED BY {1}", quoted_name(merge.table),
                           period.empty() ? "ALL" : fmt::format("TIME_FLOOR(__time, '{}')", period)),
-          .context = {{"timeout", int64_t{0}}}};
+          // One partition keeps up with one stream, and leaves the other threads to it and to queries.
+          .context = {{"timeout", int64_t{0}},
+                      {"targetPartitionsPerWorker", int64_t{1}},
+                      {native::keeps_value_order_key, int64_t{1}}}};
 }
 
 table describe_some(const std::string& name, const segment_records& segments, bool with_realtime) {
@@ -144,9 +149,13 @@ statement::statement(sql_request request, statements allowed, requester asker,
 }
 
 statement::statement(merge_order merge, statement_surroundings surroundings)
-    : request_{request_for(merge)}, allowed_{statements::ingestions}, surroundings_{surroundings},
+    : request_{request_for(merge)}, allowed_{statements::all}, surroundings_{surroundings},
       merge_{std::make_shared<const merge_order>(std::move(merge))},
       view_{std::make_shared<table_view>(surroundings.tables, *merge_)} {}
+
+statement::statement(own_query wanted, statement_surroundings surroundings)
+    : request_{std::move(wanted.request)}, allowed_{statements::queries}, surroundings_{surroundings},
+      label_{std::move(wanted.label)}, view_{std::make_shared<table_view>(surroundings.tables)} {}
 
 bool statement::compile_without_waiting(uint64_t worker_memory_bytes) {
   if (surroundings_.tables.is_remote())
@@ -207,14 +216,17 @@ bool statement::stays_on_this_node() const {
         if (listed.path.starts_with(uploads))
           return true;
   }
-  return !reads_data;
+  return !reads_data || !label_.empty();
 }
 
 std::string statement::shown_text() const {
-  return without_secrets(request_.text);
+  return label_.empty() ? without_secrets(request_.text) : label_;
 }
 
 std::string statement::query_id() const {
+  if (const auto chosen = request_.context.find("taskId");
+      chosen != request_.context.end() && request_.result_format == frames_format)
+    return chosen->second.text();
   if (!is_task())
     return unique_id_;
   return (merge_ ? "merge-" : "query-") + unique_id_;
@@ -249,6 +261,7 @@ slot_ticket statement::ticket() const {
   const query_settings& settings = compiled_.settings;
   slot_ticket ticket{.is_ingestion = is_task(), .priority = settings.priority, .lane = settings.lane};
   ticket.is_merge = merge_ != nullptr;
+  ticket.is_own_query = !label_.empty();
   if (!ticket.lane.empty() || is_task())
     return ticket;
   if (ticket.priority < 0)
@@ -279,9 +292,6 @@ void statement::accept() const {
   if (is_task() && allowed_ == statements::queries)
     throw query_error{error_category::invalid_input, "This call takes only statements that change no table."}
         .hint("Post INSERT, REPLACE and DROP TABLE to /druid/v2/sql/task.");
-  if (!is_task() && allowed_ == statements::ingestions)
-    throw query_error{error_category::invalid_input, "This call takes only INSERT, REPLACE and DROP TABLE."}
-        .hint("Post queries to /druid/v2/sql.");
   if (!surroundings_.options.dart.enabled && compiled_.settings.engine == "msq-dart")
     throw query_error{error_category::invalid_input, "Unsupported engine[msq-dart]."}.hint(
         "The server's druid.msq.dart.enabled is false.");

@@ -21,12 +21,19 @@ struct merge_order {
   merge_choice choice;
 };
 
+/// One that a node runs for itself, on its own workers, and keeps no report of.
+struct own_query {
+  sql_request request;
+  std::string label; ///< Shown in place of its text.
+};
+
 /// A request on its way to being run. It knows nothing of actors.
 class statement {
 public:
   statement(sql_request request, statements allowed, requester asker, statement_surroundings surroundings);
   /// An INSERT that reads only the inputs, and hides them as it publishes.
   statement(merge_order merge, statement_surroundings surroundings);
+  statement(own_query wanted, statement_surroundings surroundings);
 
   /// Like `compile`, but fit for the scheduler's threads: false if it would read a file or ask another host,
   /// and if the statement is faulty.
@@ -49,6 +56,7 @@ public:
   /// Whether it needs no other node's workers: it reads no data, or files that were uploaded to this node.
   bool stays_on_this_node() const;
 
+  /// The calls that start tasks choose it, as the context's `taskId`. Only they ask for the `frames_format`.
   std::string query_id() const;
   slot_ticket ticket() const;
   std::optional<std::chrono::milliseconds> timeout() const;
@@ -69,6 +77,7 @@ private:
   requester asker_;
   statement_surroundings surroundings_;
   std::string unique_id_ = make_unique_id(); ///< Also its folder in deep storage.
+  std::string label_;                        ///< Of an `own_query`.
   bool names_timeout_ = false;
   bool may_sample_ = true;
   bool rests_on_samples_ = false;

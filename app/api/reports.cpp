@@ -39,15 +39,17 @@ json stage_by_stage_report(const query_report& query) {
   return multi_stage_report(query, query.error ? error_body(*query.error) : json{});
 }
 
-query_report report_without_stages(const task_record& task) {
+query_report report_of_task(const task_record& task, std::optional<query_report> known) {
   const query_state ended = task.state == task_state::success ? query_state::success : query_state::failed;
-  return {.query_id = task.id,
-          .state = task.state == task_state::running ? query_state::running : ended,
-          .start_time = task.created_time,
-          .end_time = task.end_time,
-          .source_rows = task.rows_read,
-          .result_rows = task.rows_written,
-          .error = task.error};
+  query_report report = std::move(known).value_or(query_report{});
+  report.query_id = task.id;
+  report.state = task.state == task_state::running ? query_state::running : ended;
+  report.start_time = task.created_time;
+  report.end_time = task.end_time;
+  report.source_rows = std::max(report.source_rows, task.rows_read);
+  report.result_rows = task.rows_written;
+  report.error = task.error;
+  return report;
 }
 
 } // namespace volley

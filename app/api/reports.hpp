@@ -16,7 +16,7 @@ json task_status(const task_record& task);
 /// `{"multiStageQuery": ...}`.
 json stage_by_stage_report(const query_report& query);
 
-/// What the catalog alone can tell of a task, for when its stages are no longer known.
-query_report report_without_stages(const task_record& task);
+/// What the catalog says of a task, with the stages of `known`, if there is one.
+query_report report_of_task(const task_record& task, std::optional<query_report> known);
 
 } // namespace volley

@@ -10,6 +10,8 @@ namespace volley {
 void add_query_routes(router& routes, engine& node);
 /// Starting ingestions, and following them.
 void add_task_routes(router& routes, engine& node);
+/// Queries whose results are stored, to be fetched later.
+void add_statement_routes(router& routes, engine& node);
 /// Appending rows, and looking after segments.
 void add_table_routes(router& routes, engine& node);
 /// Reading from Kafka.

@@ -1,7 +1,9 @@
 #include "app/api/routes.hpp"
 #include "runtime/realtime/append_stream.hpp"
 #include "runtime/realtime/supervisors.hpp"
+#include "runtime/text/numbers.hpp"
 #include "runtime/time/iso8601.hpp"
+#include "sql/ingestion/message_shaping.hpp"
 
 namespace volley {
 namespace {
@@ -19,17 +21,13 @@ struct named_supervisor {
 };
 
 json summary_of(const std::string& id, const json& spec, const supervisor_state& state) {
-  const bool is_suspended = spec.boolean_or("suspended", false);
-  const bool is_healthy = is_suspended || state.error.empty();
-  const char* const active_name = state.has_started ? "RUNNING" : "PENDING";
-  const char* const healthy_name = is_suspended ? "SUSPENDED" : active_name;
-  const char* const name = is_healthy ? healthy_name : "UNHEALTHY_SUPERVISOR";
+  const supervisor_health health = health_of(spec, state);
   return json::object{{"id", id},
                       {"dataSource", table_of_supervisor(spec)},
-                      {"state", name},
-                      {"detailedState", name},
-                      {"healthy", is_healthy},
-                      {"suspended", is_suspended}};
+                      {"state", health.state},
+                      {"detailedState", health.state},
+                      {"healthy", health.is_healthy},
+                      {"suspended", health.is_suspended}};
 }
 
 http_response list_supervisors(engine& node, const http_request& request) {
@@ -52,6 +50,8 @@ http_response changed(engine& node, const json& answer) {
 
 http_response save(engine& node, const http_request& request) {
   const json spec = json::parse(request.body, "The spec");
+  if (const std::optional<json> task = supervisor_spec::parse(spec, node.options().kafka_servers).shaping)
+    native::check_shaping(*task, *node.snapshot());
   return changed(node,
                  json::object{{"id", save_supervisor(node.tables(), spec, node.options().kafka_servers)}});
 }
@@ -75,12 +75,14 @@ http_response show_supervisor_status(engine& node, const http_request& request) 
     lags.push_back({std::to_string(partition), end - next_offset});
     total_lag += end - next_offset;
   }
+  const auto rejected = node.snapshot()->find_table(rejected_table_of(table_of_supervisor(spec)));
   json payload = summary_of(id, spec, state);
   payload.set("stream", topic_of_supervisor(spec))
       .set("partitions", stored.size())
       .set("latestOffsets", latest)
       .set("minimumLag", lags)
       .set("aggregateLag", total_lag)
+      .set("rejectedRows", rejected ? rejected->rows : 0)
       .set("recentErrors",
            state.error.empty() ? json::array{} : json::array{json::object{{"message", state.error}}});
   return json_response(
@@ -89,8 +91,7 @@ http_response show_supervisor_status(engine& node, const http_request& request) 
 
 http_response show_health(engine& node, const http_request& request) {
   const auto [id, spec] = named_supervisor{node, request};
-  const bool is_healthy =
-      summary_of(id, spec, read_supervisor_state(node.tables(), id)).at("healthy").boolean();
+  const bool is_healthy = health_of(spec, read_supervisor_state(node.tables(), id)).is_healthy;
   return json_response(json::object{{"healthy", is_healthy}}, is_healthy ? 200 : 503);
 }
 
@@ -113,6 +114,34 @@ http_response reset(engine& node, const http_request& request) {
   return changed(node, json::object{{"id", id}});
 }
 
+http_response reset_some(engine& node, const http_request& request) {
+  const auto [id, spec] = named_supervisor{node, request};
+  const json body = json::parse(request.body, "The request's body");
+  const json& wanted = body.at("partitions");
+  if (wanted.text_or("stream", topic_of_supervisor(spec)) != topic_of_supervisor(spec))
+    throw query_error{error_category::invalid_input, "Supervisor [{}] reads topic [{}].", id,
+                      topic_of_supervisor(spec)};
+  std::map<int64_t, int64_t> offsets;
+  for (const auto& [partition, offset] : wanted.at("partitionOffsetMap").members()) {
+    const std::optional<int64_t> number = parse_integer(partition);
+    if (!number || offset.integer() < 0)
+      throw query_error{error_category::invalid_input,
+                        "[{}] must be a partition's number, with an offset of 0 or more.", partition};
+    offsets[*number] = offset.integer();
+  }
+  move_offsets(node.tables(), spec, offsets);
+  return changed(node, json::object{{"id", id}});
+}
+
+/// Does to every supervisor what `handle` does to one.
+plain_handler for_all_supervisors(engine& node, http_response (*handle)(engine&, const http_request&)) {
+  return [&node, handle](const http_request& /*request*/) {
+    for (const auto& [id, spec] : read_supervisors(node.tables()))
+      handle(node, {.path_parameters = {{"id", id}}});
+    return json_response(json::object{{"status", "success"}});
+  };
+}
+
 } // namespace
 
 void add_supervisor_routes(router& routes, engine& node) {
@@ -126,6 +155,12 @@ void add_supervisor_routes(router& routes, engine& node) {
   routes.add("POST", path + "/{id}/resume", access_role::admin, handler_on(node, set_suspended<false>));
   routes.add("POST", path + "/{id}/terminate", access_role::admin, handler_on(node, terminate));
   routes.add("POST", path + "/{id}/reset", access_role::admin, handler_on(node, reset));
+  routes.add("POST", path + "/{id}/resetOffsets", access_role::admin, handler_on(node, reset_some));
+  routes.add("POST", path + "/suspendAll", access_role::admin,
+             for_all_supervisors(node, set_suspended<true>));
+  routes.add("POST", path + "/resumeAll", access_role::admin,
+             for_all_supervisors(node, set_suspended<false>));
+  routes.add("POST", path + "/terminateAll", access_role::admin, for_all_supervisors(node, terminate));
 }
 
 } // namespace volley

@@ -89,12 +89,6 @@ http_response list_intervals(engine& node, const http_request& request) {
   return json_response(listed);
 }
 
-segment_choice inside(std::string_view interval) {
-  return [times = parse_interval(interval)](const segment_record& segment) {
-    return times.covers(segment.summary().interval);
-  };
-}
-
 segment_choice among(const std::string& table_name, const std::vector<std::string>& ids) {
   return [table_name, wanted = std::set(ids.begin(), ids.end())](const segment_record& segment) {
     return wanted.contains(segment.id(table_name));
@@ -107,7 +101,7 @@ segment_choice chosen_by_body(const http_request& request) {
       body.find("versions") != nullptr)
     throw query_error{error_category::invalid_input,
                       "The body must have either [interval] or [segmentIds], and no [versions]."};
-  return body.find("interval") != nullptr ? inside(body.at("interval").text())
+  return body.find("interval") != nullptr ? segments_inside(parse_interval(body.at("interval").text()))
                                           : among(table_of(request), body.texts_of("segmentIds"));
 }
 
@@ -153,7 +147,7 @@ void add_state_routes(router& routes, engine& node, const std::string& table_pat
 http_response kill_interval(engine& node, const http_request& request) {
   std::string interval = request.path_parameters.at("interval");
   std::ranges::replace(interval, '_', '/');
-  return count_of(change_segments(node, request, kill_segments, inside(interval)));
+  return count_of(change_segments(node, request, kill_segments, segments_inside(parse_interval(interval))));
 }
 
 http_response list_rules(engine& node, const http_request& /*request*/) {

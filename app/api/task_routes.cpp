@@ -1,74 +1,53 @@
-#include "app/api/metrics.hpp"
 #include "app/api/native_tasks.hpp"
 #include "app/api/reports.hpp"
 #include "app/api/routes.hpp"
 #include "app/api/sql_call.hpp"
+#include "app/api/statement_results.hpp"
+#include "app/api/task_submission.hpp"
 #include "app/http/error_body.hpp"
-#include "app/log/log.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/time/iso8601.hpp"
 
 namespace volley {
 namespace {
 
-/// Answers as soon as the task has started or been refused. The task then runs on by itself.
-class task_submission final : public query_listener {
-public:
-  explicit task_submission(std::shared_ptr<http_responder> responder, bool is_native = false)
-      : responder_{std::move(responder)}, is_native_{is_native} {}
+http_response answer_sql_task(const query_start& start) {
+  return json_response(json::object{{"taskId", start.query_id}, {"state", "RUNNING"}}, 202);
+}
 
-  void on_start(const query_start& start) override {
-    task_id_ = start.query_id;
-    table_ = start.target_table.value_or("");
-    responder_->reply(is_native_
-                          ? json_response(json::object{{"task", task_id_}})
-                          : json_response(json::object{{"taskId", task_id_}, {"state", "RUNNING"}}, 202));
-  }
+http_response answer_spec(const std::string& task_id) {
+  return json_response(json::object{{"task", task_id}});
+}
 
-  void on_rows(shared_array<char> /*text*/, size_t /*rows*/) override {}
-
-  void on_end(uint64_t rows) override {
-    log_info(fmt::format("Task [{}] wrote [{}] rows to table [{}].", task_id_, rows, table_));
-  }
-
-  void on_error(const query_error& error) override {
-    if (task_id_.empty())
-      responder_->reply(
-          json_response(error_body(error).set("state", "FAILED"), http_status_of(error.category())));
-    else
-      log_warning(fmt::format("Task [{}] on table [{}] failed: {}", task_id_, table_, error_message(error)));
-  }
-
-private:
-  std::shared_ptr<http_responder> responder_;
-  bool is_native_;
-  std::string task_id_;
-  std::string table_;
-};
-
-void submit_task(engine& node, const http_request& request,
-                 const std::shared_ptr<http_responder>& responder) {
+void submit_sql_task(engine& node, const http_request& request,
+                     const std::shared_ptr<http_responder>& responder) {
   auto read = read_sql_call(request);
   if (auto* refusal = std::get_if<http_response>(&read))
     return responder->reply(std::move(*refusal));
-  node.submit(std::move(std::get<sql_call>(read).request),
-              measured("task", std::make_shared<task_submission>(responder)), statements::ingestions,
-              requester_of(request.user));
+  submit_task(node, std::move(std::get<sql_call>(read).request), answer_sql_task, responder);
 }
 
 void submit_spec(engine& node, const http_request& request,
                  const std::shared_ptr<http_responder>& responder) {
-  if (!json::parse(request.body, "The task").is_object())
+  const json spec = json::parse(request.body, "The task");
+  if (!spec.is_object())
     throw query_error{error_category::invalid_input, "The task must be a JSON object."};
-  node.submit({.text = request.body}, measured("task", std::make_shared<task_submission>(responder, true)),
-              statements::ingestions, requester_of(request.user));
-}
-
-task_record named_task(engine& node, const http_request& request) {
-  const std::string& id = request.path_parameters.at("id");
-  std::optional<task_record> task = node.find_task(id);
-  if (!task)
-    throw query_error{error_category::not_found, "There is no task with the id [{}].", id};
-  return std::move(*task);
+  const std::string id = id_for_spec(spec);
+  if (spec.at("type") != "kill")
+    return submit_task(
+        node, {.text = request.body}, [](const query_start& start) { return answer_spec(start.query_id); },
+        responder, id);
+  if (request.user.role < access_role::admin)
+    throw query_error{error_category::forbidden, "Only an admin may kill segments."};
+  node.run_in_background([&node, id, spec, responder] {
+    try {
+      run_kill_task(node.tables(), id, spec);
+      node.look_after_tables();
+      responder->reply(answer_spec(id));
+    } catch (...) {
+      responder->reply(error_response(current_error()));
+    }
+  });
 }
 
 http_response show_task_status(engine& node, const http_request& request) {
@@ -81,25 +60,49 @@ http_response show_payload(engine& node, const http_request& request) {
   return json_response(json::object{{"task", task.id}, {"payload", task_payload(task)}});
 }
 
+json reported_results(catalog& tables, const task_record& task, const result_layout& layout) {
+  constexpr uint64_t most_rows = 3000;
+  json::array signature;
+  json::array sql_types;
+  for (const auto& [name, type] : layout.columns) {
+    signature.emplace_back(json::object{{"name", name}, {"type", native_type_name(type)}});
+    sql_types.emplace_back(result_sql_type_name(type));
+  }
+  return json::object{{"signature", signature},
+                      {"sqlTypeNames", sql_types},
+                      {"results", first_result_rows(tables, task, layout, most_rows)},
+                      {"resultsTruncated", task.rows_written > most_rows}};
+}
+
 http_response show_reports(engine& node, const http_request& request) {
   const task_record task = named_task(node, request);
   if (is_native(task))
     return json_response(native_report(task));
-  query_report report = report_without_stages(task);
-  if (std::optional<query_report> known = node.find_task_report(task.id)) {
-    report.stages = std::move(known->stages);
-    report.peak_concurrent_stages = known->peak_concurrent_stages;
-    report.retries = known->retries;
-  }
-  return json_response(stage_by_stage_report(report));
+  json report = stage_by_stage_report(report_of_task(task, node.find_task_report(task.id)));
+  const std::optional<result_layout> layout = find_result_layout(node.tables(), task.id);
+  if (!layout || task.state != task_state::success || !find_result_bytes(node.tables(), task))
+    return json_response(report);
+  json inner = report.at("multiStageQuery");
+  inner.set("payload",
+            json(inner.at("payload")).set("results", reported_results(node.tables(), task, *layout)));
+  return json_response(report.set("multiStageQuery", std::move(inner)));
+}
+
+http_response show_log(engine& node, const http_request& request) {
+  const task_record task = named_task(node, request);
+  std::string log =
+      fmt::format("{} Started on table [{}].\n", iso_time_string(task.created_time), task.table);
+  if (task.end_time)
+    log += fmt::format("{} {} after reading [{}] rows and writing [{}].\n", iso_time_string(*task.end_time),
+                       name_of(task.state), task.rows_read, task.rows_written);
+  if (task.error)
+    log += error_message(*task.error) + "\n";
+  return {.headers = {{"Content-Type", "text/plain; charset=UTF-8"}}, .body = std::move(log)};
 }
 
 http_response shut_down(engine& node, const http_request& request) {
-  const std::string id = named_task(node, request).id;
-  if (!node.shut_down_task(id) && named_task(node, request).state == task_state::running)
-    throw query_error{error_category::conflict, "Task [{}] runs in another process.", id}.hint(
-        "Stop it there, with Ctrl-C or that server's shutdown call.");
-  return json_response(json::object{{"task", id}});
+  stop_task(node, request);
+  return answer_spec(request.path_parameters.at("id"));
 }
 
 /// A task that waits for a slot already counts as running, so none is ever pending or waiting.
@@ -130,7 +133,7 @@ http_response list_tasks(engine& node, const http_request& request, std::string_
 
 void add_task_routes(router& routes, engine& node) {
   routes.add("POST", "/druid/v2/sql/task", access_role::writer,
-             streaming_handler{std::bind_front(submit_task, std::ref(node))});
+             streaming_handler{std::bind_front(submit_sql_task, std::ref(node))});
   routes.add("GET", "/druid/v2/sql/task/enabled", access_role::reader,
              always_answering(json_response(json::object{{"enabled", true}})));
   routes.add("POST", "/druid/indexer/v1/task", access_role::writer,
@@ -140,6 +143,7 @@ void add_task_routes(router& routes, engine& node) {
              handler_on(node, show_task_status));
   routes.add("GET", "/druid/indexer/v1/task/{id}/reports", access_role::writer,
              handler_on(node, show_reports));
+  routes.add("GET", "/druid/indexer/v1/task/{id}/log", access_role::writer, handler_on(node, show_log));
   routes.add("POST", "/druid/indexer/v1/task/{id}/shutdown", access_role::writer,
              handler_on(node, shut_down));
   for (const std::string state : {"", "running", "complete", "pending", "waiting"})

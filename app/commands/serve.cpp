@@ -49,6 +49,7 @@ exit_code run_serve(server_config config) {
   router routes;
   add_query_routes(routes, node);
   add_task_routes(routes, node);
+  add_statement_routes(routes, node);
   add_table_routes(routes, node);
   add_supervisor_routes(routes, node);
   add_status_routes(routes, node);

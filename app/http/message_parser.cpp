@@ -75,7 +75,11 @@ private:
     return on_body_impl(bytes, error);
   }
 
-  void on_body_init_impl(const boost::optional<uint64_t>&, error_code&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>& length, error_code&) override {
+    constexpr uint64_t most_reserved_bytes = uint64_t{16} << 20U;
+    body.reserve(std::min(length.value_or(0), most_reserved_bytes));
+  }
+
   void on_chunk_header_impl(uint64_t, text, error_code&) override {}
   void on_finish_impl(error_code&) override {}
 };

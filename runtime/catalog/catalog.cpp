@@ -1,11 +1,12 @@
 #include "runtime/catalog/catalog.hpp"
 
 #include "runtime/catalog/erasure.hpp"
+#include "runtime/text/secrets.hpp"
 
 // A macro, so that it joins the literal of each statement.
 #define VOLLEY_SELECT_TASKS                                                                                  \
   "SELECT id, table_name, sql_text, state, created_time, end_time, rows_read, rows_written, "                \
-  "error_category, error_fault, error_message FROM tasks WHERE kind IN (0, 4) "
+  "error_category, error_fault, error_message, unswept_folder FROM tasks WHERE kind IN (0, 4) "
 
 namespace volley {
 namespace {
@@ -22,33 +23,11 @@ constexpr const char* select_tasks_without_lease =
     "SELECT unswept_folder FROM tasks WHERE state = $1 AND unswept_folder IS NOT NULL "
     "AND lease_id NOT IN (SELECT id FROM leases)";
 
-task_record read_task(const database::row& cells) {
-  task_record task{.id = cells[0].text(),
-                   .table = cells[1].text(),
-                   .sql = cells[2].text(),
-                   .state = static_cast<task_state>(cells[3].integer()),
-                   .created_time = cells[4].integer(),
-                   .rows_read = static_cast<uint64_t>(cells[6].integer()),
-                   .rows_written = static_cast<uint64_t>(cells[7].integer())};
-  if (!cells[5].is_null())
-    task.end_time = cells[5].integer();
-  if (!cells[8].is_null())
-    task.error = query_error{static_cast<error_category>(cells[8].integer()), "{}", cells[10].text()}.fault(
-        cells[9].text());
-  return task;
-}
-
 query_error lapsed_lease_error() {
   return query_error{error_category::runtime_failure,
                      "The process that ran this task stopped, or was frozen until its lease lapsed."}
       .hint("Nothing was changed. Run the statement again.")
       .fault("WorkerFailed");
-}
-
-query_error unrecorded_end_error() {
-  return query_error{error_category::runtime_failure,
-                     "The task ended while the catalog could not be written."}
-      .hint("Nothing was changed. Run the statement again.");
 }
 
 } // namespace
@@ -87,17 +66,21 @@ void catalog::write(const std::function<void(database&)>& statements) {
   const std::scoped_lock lock{writer_.mutex};
   database& writer = open(writer_);
   transaction writing{writer, transaction::mode::write};
-  for (const std::string& folder : unrecorded_ends_)
-    record_failure(writer, folder, unrecorded_end_error());
+  const std::map<std::string, query_error> ends = noted_ends();
+  for (const auto& [folder, error] : ends)
+    record_failure(writer, folder, error);
   statements(writer);
   writing.commit();
-  unrecorded_ends_.clear();
+  const std::scoped_lock notes_lock{notes_mutex_};
+  for (const auto& [folder, error] : ends)
+    unrecorded_ends_.erase(folder);
 }
 
 void catalog::begin_task(const task_record& task, const task_claim& claim) {
   VOLLEY_ASSERT(!claim.folder.empty());
   const auto kind = static_cast<int64_t>(claim.kind);
   const bool is_exclusive = claim.kind == task_kind::merge || claim.kind == task_kind::supervisor;
+  const std::string shown_text = without_secrets(task.sql);
   if (is_exclusive)
     recover(); // A dead process's claim must not stand in the way.
   write([&](database& writer) {
@@ -115,7 +98,7 @@ void catalog::begin_task(const task_record& task, const task_claim& claim) {
     writer.execute(
         "INSERT INTO tasks (id, table_name, sql_text, state, created_time, lease_id, unswept_folder, "
         "kind, replaced_version, result_layout) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-        {task.id, task.table, blob{task.sql}, running, task.created_time, lease_.id(), claim.folder, kind,
+        {task.id, task.table, blob{shown_text}, running, task.created_time, lease_.id(), claim.folder, kind,
          claim.replaced_version.value_or(-1), blob{claim.result_layout}});
   });
 }
@@ -145,17 +128,22 @@ void catalog::append(std::span<const publication> changes, const std::function<v
   }
 }
 
-void catalog::end_stream(std::string task_id) noexcept try {
+void catalog::end_stream(const std::string& task_id) noexcept try {
   if (task_id.empty())
     return;
-  note_end(std::move(task_id)); // Which is also its folder.
+  note_end(task_id, {error_category::canceled, "The stream ended."}); // Its id is also its folder.
   write([](database&) {});
 } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the note stays.
 }
 
-void catalog::note_end(std::string folder) {
-  const std::scoped_lock lock{writer_.mutex};
-  unrecorded_ends_.push_back(std::move(folder));
+void catalog::note_end(const std::string& folder, const query_error& error) {
+  const std::scoped_lock lock{notes_mutex_};
+  unrecorded_ends_.try_emplace(folder, error);
+}
+
+std::map<std::string, query_error> catalog::noted_ends() {
+  const std::scoped_lock lock{notes_mutex_};
+  return unrecorded_ends_;
 }
 
 std::vector<int64_t> catalog::replaced_versions(const std::string& table_name) {
@@ -184,7 +172,7 @@ void catalog::publish(const publication& change) try {
     throw;
   }
 } catch (...) {
-  note_end(change.folder); // Or it might count as running for as long as this process lives.
+  note_end(change.folder, current_error()); // Or it might count as running for as long as this process lives.
   throw;
 }
 
@@ -199,7 +187,7 @@ void catalog::fail_task(const publication& change, const query_error& error) try
       erase_strays(writer, *storage_, change.folder);
   });
 } catch (...) {
-  note_end(change.folder);
+  note_end(change.folder, error);
   throw;
 }
 
@@ -209,8 +197,8 @@ std::vector<task_record> catalog::tasks() {
   recover();
   const std::scoped_lock lock{reader_.mutex};
   std::vector<task_record> listed;
-  for (const database::row& cells :
-       open(reader_).query(VOLLEY_SELECT_TASKS "ORDER BY created_time DESC LIMIT $1", {most_listed_tasks}))
+  for (const database::row& cells : open(reader_).query(
+           VOLLEY_SELECT_TASKS "AND kind = 0 ORDER BY created_time DESC LIMIT $1", {most_listed_tasks}))
     listed.push_back(read_task(cells));
   return listed;
 }
@@ -222,6 +210,30 @@ std::optional<task_record> catalog::find_task(const std::string& task_id) {
   const std::scoped_lock lock{reader_.mutex};
   const auto found = open(reader_).query(VOLLEY_SELECT_TASKS "AND id = $1", {task_id});
   return found.empty() ? std::nullopt : std::optional{read_task(found.front())};
+}
+
+task_record catalog::read_task(const database::row& cells) {
+  task_record task{.id = cells[0].text(),
+                   .table = cells[1].text(),
+                   .sql = cells[2].text(),
+                   .state = static_cast<task_state>(cells[3].integer()),
+                   .created_time = cells[4].integer(),
+                   .rows_read = static_cast<uint64_t>(cells[6].integer()),
+                   .rows_written = static_cast<uint64_t>(cells[7].integer())};
+  if (!cells[5].is_null())
+    task.end_time = cells[5].integer();
+  if (!cells[8].is_null())
+    task.error = query_error{static_cast<error_category>(cells[8].integer()), "{}", cells[10].text()}.fault(
+        cells[9].text());
+  if (task.state != task_state::running || cells[11].is_null())
+    return task;
+  const std::scoped_lock lock{notes_mutex_};
+  if (const auto noted = unrecorded_ends_.find(cells[11].text()); noted != unrecorded_ends_.end()) {
+    task.state = task_state::failed;
+    task.end_time = clock_();
+    task.error = noted->second;
+  }
+  return task;
 }
 
 std::string catalog::result_layout_of(const std::string& task_id) {
@@ -306,9 +318,10 @@ void catalog::commit(const publication& change) {
 
 /// A commit can take effect though its answer is lost. Asking as a writer waits for it to end either way.
 bool catalog::has_taken_effect(const char* question, const std::string& subject) try {
-  bool has_answer = false;
-  write([&](database& writer) { has_answer = !writer.query(question, {subject}).empty(); });
-  return has_answer;
+  const std::scoped_lock lock{writer_.mutex};
+  database& writer = open(writer_);
+  const transaction excluding_writers{writer, transaction::mode::write};
+  return !writer.query(question, {subject}).empty();
 } catch (query_error& error) {
   error.hint("The rows may have been published. Look at the table before sending them again.")
       .fault(std::string{unknown_outcome_fault});
@@ -320,7 +333,7 @@ void catalog::record_failure(database& writer, const std::string& folder, const 
   writer.execute("UPDATE tasks SET state = $1, end_time = $2, error_category = $3, error_fault = $4, "
                  "error_message = $5 WHERE unswept_folder = $6 AND state = $7",
                  {failed, clock_(), static_cast<int64_t>(error.category()), error.fault_name(),
-                  blob{error.describe()}, folder, running});
+                  blob{without_secrets(error.describe())}, folder, running});
 }
 
 void catalog::recover() {

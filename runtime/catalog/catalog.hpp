@@ -11,7 +11,7 @@
 
 namespace volley {
 
-/// The numbers are stored in the catalog. Only ingestions and queries are listed as tasks.
+/// The numbers are stored in the catalog. Only ingestions are listed as tasks; a query is found by its id.
 enum class task_kind : uint8_t {
   ingestion,
   merge,      ///< A table has one at a time.
@@ -62,7 +62,7 @@ public:
   void append(std::span<const publication> changes, const std::function<void(database&)>& statements);
   /// Ends a stream or a supervisor, unless the id is empty, and leaves what it did not publish to be erased.
   /// If the database is out of reach, the next write does it.
-  void end_stream(std::string task_id) noexcept;
+  void end_stream(const std::string& task_id) noexcept;
   /// The snapshots of the REPLACEs that run on a table. A merge must not join rows from both sides of one.
   std::vector<int64_t> replaced_versions(const std::string& table_name);
 
@@ -96,7 +96,9 @@ private:
 
   database& open(connection& wanted) const;
   void extend_lease(database& writer);
-  void note_end(std::string folder);
+  void note_end(const std::string& folder, const query_error& error);
+  std::map<std::string, query_error> noted_ends();
+  task_record read_task(const database::row& cells);
   std::string read_task_part(const char* question, const std::string& task_id);
   void check_files(const publication& change);
   void commit(const publication& change);
@@ -111,8 +113,10 @@ private:
   std::chrono::milliseconds grace_;
   std::function<int64_t()> clock_;
   snapshot_source snapshots_;
-  lease lease_;                              ///< Changed only under the writer's mutex.
-  std::vector<std::string> unrecorded_ends_; ///< The tasks' folders; under the writer's mutex too.
+  lease lease_; ///< Renewed only under the writer's mutex.
+  std::mutex notes_mutex_;
+  /// Why tasks ended while that could not be written, by folder. The next write records them.
+  std::map<std::string, query_error> unrecorded_ends_;
   connection reader_;
   connection writer_;
   connection eraser_; ///< Apart, so that no commit waits while files are erased.

@@ -4,6 +4,7 @@
 #include "runtime/base/file.hpp"
 #include "runtime/catalog/stamps.hpp"
 
+#include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -64,6 +65,12 @@ std::unique_ptr<database> open_in_turn(const data_folder& folder) {
   const file turn = file::open_for_reading(folder.path());
   if (flock(turn.descriptor(), LOCK_EX) != 0)
     throw_system_error("lock", folder.path());
+  // It may come to hold Kafka's passwords, so it is not for other users. SQLite's other files take its mode.
+  constexpr mode_t for_owner_and_group = 0660;
+  if (const int made =
+          open(folder.catalog_file().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, for_owner_and_group);
+      made >= 0)
+    close(made);
   return open_sqlite(folder.catalog_file());
 }
 

@@ -24,5 +24,7 @@ private:
 
 /// Creates a folder and those above it, and returns its absolute path.
 std::string make_folder(const std::string& path);
+/// The same, and waits until what it created is on disk.
+std::string make_lasting_folder(const std::string& path);
 
 } // namespace volley

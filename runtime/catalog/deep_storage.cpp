@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 class folder_storage final : public deep_storage {
 public:
-  explicit folder_storage(const std::string& path) : deep_storage{make_folder(path)} {}
+  explicit folder_storage(const std::string& path) : deep_storage{make_lasting_folder(path)} {}
 
   bool is_remote() const override { return false; }
   std::shared_ptr<const void> hold_if_local(std::span<const std::string> /*files*/) override {
@@ -29,15 +29,13 @@ public:
     std::set<fs::path> folders;
     for (const auto& [path, bytes] : list_local(folder)) {
       file::open_for_reading(local_path(path)).sync();
-      // Up to the folder that holds deep storage, which may be new too.
-      for (fs::path above = local_path(path); above != fs::path{local_folder()}.parent_path();) {
+      for (fs::path above = local_path(path); above != local_folder();) {
         above = above.parent_path();
         folders.insert(above);
       }
     }
     for (const fs::path& named : folders)
-      if (access(named.c_str(), R_OK) == 0)
-        file::open_for_reading(named).sync();
+      file::open_for_reading(named).sync();
   }
 
   file_sizes list(const std::string& folder) override { return list_local(folder); }

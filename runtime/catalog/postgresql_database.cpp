@@ -122,14 +122,18 @@ private:
   }
 
   void connect() {
-    // What the address says overrides the settings before it.
-    const std::array<const char*, 6> keys{"connect_timeout", "tcp_user_timeout", "fallback_application_name",
-                                          "client_encoding", "dbname",           nullptr};
-    const std::array<const char*, 6> values{"10", "30000", "volley", "UTF8", address_.c_str(), nullptr};
+    // What the address says overrides the settings before it. Without keepalives, a wait for the answer of a
+    // server that has vanished would last for hours.
+    const auto keys = std::to_array<const char*>({"connect_timeout", "tcp_user_timeout", "keepalives_idle",
+                                                  "keepalives_interval", "fallback_application_name",
+                                                  "client_encoding", "dbname", nullptr});
+    const auto values =
+        std::to_array<const char*>({"10", "30000", "10", "5", "volley", "UTF8", address_.c_str(), nullptr});
     prepared_.clear();
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
     if (!is_connected())
       fail();
+    PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr); // Or it prints them.
     check(PQexec(connection_.get(), session_settings));
   }
 
@@ -174,16 +178,24 @@ private:
   bool is_in_transaction_ = false;
 };
 
+/// With a bare `/` or `@` in a password, libpq takes a part of it for the host or the port, and quotes that.
+bool has_stray_at_sign(std::string_view address) {
+  const std::string_view rest = address.substr(address.find("//") + 2);
+  const size_t last_at = rest.substr(0, rest.find('=')).rfind('@');
+  return last_at != std::string_view::npos && rest.find_first_of("/@") < last_at;
+}
+
 } // namespace
 
 std::unique_ptr<database> connect_to_postgresql(const std::string& address) {
   // libpq's own complaint would quote the address, password and all.
   PQconninfoOption* const parsed = PQconninfoParse(address.c_str(), nullptr);
-  if (parsed == nullptr)
+  const bool is_accepted = parsed != nullptr && !has_stray_at_sign(address);
+  PQconninfoFree(parsed);
+  if (!is_accepted)
     throw query_error{error_category::invalid_input,
                       "The catalog's address is not one that PostgreSQL accepts."}
-        .hint("Write postgresql://user@host:port/database.");
-  PQconninfoFree(parsed);
+        .hint("Write postgresql://user@host:port/database, and percent-encode any password.");
   return std::make_unique<postgresql_database>(address);
 }
 

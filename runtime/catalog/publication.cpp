@@ -125,6 +125,15 @@ public:
 
   /// Compares the new columns with those of the segments that are still visible.
   void check_column_types(const table& current) {
+    // A stream commits many times a second, so the usual case must not walk the segments.
+    const auto may_clash = [&](const column_summary& added) {
+      const table_column* const stored = current.find_column(added.name);
+      return stored != nullptr &&
+             (added.type.kind() == type_kind::list ||
+              (added.type.kind() == type_kind::text && stored->type.kind() != type_kind::text));
+    };
+    if (std::ranges::none_of(change_.segments.front().columns, may_clash))
+      return;
     std::set<std::string> visible;
     for (const database::row& span : catalog_.query(
              "SELECT file FROM spans WHERE table_name = $1 AND hidden_version IS NULL", {change_.table}))

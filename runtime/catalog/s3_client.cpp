@@ -1,6 +1,7 @@
 #include "runtime/catalog/s3_client.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/numbers.hpp"
 
 #include <boost/property_tree/detail/rapidxml.hpp>
 #include <curl/curl.h>
@@ -27,6 +28,16 @@ std::string percent_encoded(std::string_view text) {
 std::string text_of(const xml::xml_node<>* parent, const char* child) {
   const xml::xml_node<>* const found = parent == nullptr ? nullptr : parent->first_node(child);
   return found == nullptr ? "" : found->value();
+}
+
+/// Empty after the last page. A page with no objects need not be the last.
+std::string token_after(const xml::xml_node<>* page, const std::string& own_token) {
+  if (text_of(page, "IsTruncated") != "true")
+    return {};
+  std::string token = text_of(page, "NextContinuationToken");
+  if (token.empty() || token == own_token)
+    throw xml::parse_error{"it cuts a list short, with no way to go on", nullptr};
+  return token;
 }
 
 /// What an error's body says, if it is S3's XML.
@@ -59,7 +70,11 @@ struct s3_client::answer {
   std::string entity_tag;
 
   bool is_success() const { return outcome == CURLE_OK && status / 100 == 2; }
-  bool may_pass() const { return outcome != CURLE_OK || status >= 500 || status == 429; }
+  bool may_pass() const {
+    // Amazon tells of a stalled upload with status 400.
+    return outcome != CURLE_OK || (status >= 500 && status != 501) || status == 408 || status == 429 ||
+           (status == 400 && body.find("<Code>RequestTimeout</Code>") != std::string::npos);
+  }
 };
 
 /// One libcurl handle, for one thread at a time.
@@ -225,9 +240,14 @@ file_sizes s3_client::list(const std::string& path_prefix) try {
     if (page == nullptr)
       throw xml::parse_error{"no ListBucketResult", nullptr};
     for (const auto* item = page->first_node("Contents"); item != nullptr;
-         item = item->next_sibling("Contents"))
-      found.emplace(text_of(item, "Key").substr(prefix_.size()), std::stoull(text_of(item, "Size")));
-    continuation = text_of(page, "IsTruncated") == "true" ? text_of(page, "NextContinuationToken") : "";
+         item = item->next_sibling("Contents")) {
+      const std::string key = text_of(item, "Key");
+      const int64_t bytes = parse_integer(text_of(item, "Size")).value_or(-1);
+      if (!key.starts_with(prefix_ + path_prefix) || bytes < 0)
+        throw xml::parse_error{"it lists an object outside the prefix, or with no size", nullptr};
+      found.emplace(key.substr(prefix_.size()), bytes);
+    }
+    continuation = token_after(page, continuation);
   } while (!continuation.empty());
   return found;
 } catch (const xml::parse_error& error) {
@@ -263,7 +283,10 @@ s3_client::answer s3_client::perform(const request& wanted) {
       throw_system_error("empty", wanted.target->path());
     got = used->send(wanted, options_);
   }
-  if (!got.is_success())
+  // Amazon takes it for a success to erase what is not there, but not all of its imitators do.
+  const bool was_gone = std::string_view{wanted.method} == "DELETE" && got.status == 404 &&
+                        got.body.find("NoSuchBucket") == std::string::npos;
+  if (!got.is_success() && !was_gone)
     throw query_error{error_category::runtime_failure,
                       "Cannot {} [s3://{}/{}{}]: {}.",
                       wanted.method,

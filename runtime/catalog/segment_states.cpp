@@ -31,6 +31,10 @@ void give_up_unused_spans(database& writer, const std::string& file, int64_t now
 
 } // namespace
 
+segment_choice segments_inside(const time_interval& times) {
+  return [times](const segment_record& segment) { return times.covers(segment.summary().interval); };
+}
+
 size_t hide_segments(catalog& tables, const std::string& table_name, const segment_choice& is_chosen) {
   const auto hide = [](database& writer, const std::string& file, int64_t version) {
     writer.execute("UPDATE spans SET hidden_version = $1 WHERE file = $2 AND hidden_version IS NULL",

@@ -7,6 +7,9 @@ namespace volley {
 
 using segment_choice = std::function<bool(const segment_record&)>;
 
+/// Those whose time chunks lie wholly in an interval.
+segment_choice segments_inside(const time_interval& times);
+
 /// Makes used segments unused. Their files stay.
 size_t hide_segments(catalog& tables, const std::string& table_name, const segment_choice& is_chosen);
 /// Makes unused segments used again, less the times that a REPLACE has overwritten since.

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include <map>
+#include <system_error>
 
 namespace volley {
 namespace {
@@ -47,7 +48,8 @@ public:
     connection_.reset(opened);
     check(status);
     check(sqlite3_busy_timeout(opened, busy_timeout_millis));
-    execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    execute_script(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216");
   }
 
   std::vector<row> run(const char* statement, std::span<const argument> given) override {
@@ -104,9 +106,18 @@ private:
   }
 
   void check(int status) const {
-    if (status != SQLITE_OK && status != SQLITE_DONE)
-      throw query_error{error_category::runtime_failure, "Cannot use the catalog [{}]: {}.", path_,
-                        sqlite3_errmsg(connection_.get())};
+    if (status == SQLITE_OK || status == SQLITE_DONE)
+      return;
+    if (status == SQLITE_BUSY)
+      throw query_error{error_category::service_unavailable, "Another process keeps the catalog [{}] locked.",
+                        path_}
+          .hint("If it is frozen, thaw it or end it.");
+    // SQLite's own words for these do not tell a missing permission from a full disk.
+    const int cause =
+        status == SQLITE_IOERR || status == SQLITE_CANTOPEN ? sqlite3_system_errno(connection_.get()) : 0;
+    throw query_error{error_category::runtime_failure, "Cannot use the catalog [{}]: {}{}.", path_,
+                      sqlite3_errmsg(connection_.get()),
+                      cause == 0 ? "" : fmt::format(" ({})", std::generic_category().message(cause))};
   }
 
   std::string path_;

@@ -1,15 +1,15 @@
 #include "runtime/realtime/append_stream.hpp"
 
+#include "runtime/catalog/table_name.hpp"
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/json/json_text.hpp"
-#include "runtime/realtime/message_parsing.hpp"
 #include "runtime/sorting/row_order.hpp"
 #include "runtime/storage/segment_writer.hpp"
 
 namespace volley {
 namespace {
 
-constexpr size_t longest_name_bytes = 255;
+constexpr size_t longest_key_bytes = 255;
 /// A stream takes a new folder now and then, so that looking for strays never lists many files.
 constexpr uint64_t most_segments_per_task = 10'000;
 
@@ -46,16 +46,20 @@ void advance_offset(database& writer, const std::string& table_name, const offse
                  {table_name, step.topic, step.partition, step.next_offset});
 }
 
-batch rejected_rows(std::span<const std::string_view> messages,
-                    const std::map<size_t, std::string>& rejections, int64_t now) {
+parsed_messages rejected_rows(std::span<const std::string_view> messages,
+                              const std::map<size_t, std::string>& rejections, int64_t now) {
   column_builder texts{type_kind::text};
   column_builder reasons{type_kind::text};
   for (const auto& [place, reason] : rejections) {
     texts.add_text(as_valid_utf8(messages[place]));
     reasons.add_text(as_valid_utf8(reason));
   }
-  return {{repeat_value(type_kind::timestamp, now, rejections.size()), texts.finish(), reasons.finish()},
-          rejections.size()};
+  return {
+      .columns = {{time_column, type_kind::timestamp},
+                  {"message", type_kind::text},
+                  {"reason", type_kind::text}},
+      .rows = {{repeat_value(type_kind::timestamp, now, rejections.size()), texts.finish(), reasons.finish()},
+               rejections.size()}};
 }
 
 /// Sorts out the requests of a group that were committed before, or that repeat an earlier one of the group.
@@ -138,26 +142,21 @@ void check_backlog(const versioned_snapshot& snapshot, const std::string& table_
 } // namespace
 
 void check_request(const append_request& request) {
-  const auto is_control = [](char character) { return static_cast<uint8_t>(character) < ' '; };
-  const std::string& name = request.table;
-  if (name.empty() || name.size() > longest_name_bytes || name.starts_with('.') ||
-      name.find('/') != std::string::npos || std::ranges::any_of(name, is_control) || !is_valid_utf8(name))
-    throw query_error{error_category::invalid_input, "A table cannot be named [{}].", as_valid_utf8(name)}
-        .hint("A name has 1 to {} bytes, no slash or control character, and no dot at its start.",
-              longest_name_bytes);
-  if (request.key.size() > longest_name_bytes)
-    throw query_error{error_category::invalid_input, "A key may have at most {} bytes.", longest_name_bytes};
+  check_table_name(request.table, longest_table_name_bytes - rejected_table_of({}).size());
+  if (request.key.size() > longest_key_bytes)
+    throw query_error{error_category::invalid_input, "A key may have at most {} bytes.", longest_key_bytes};
 }
 
 append_stream::~append_stream() {
   close_task();
 }
 
-std::vector<append_receipt> append_stream::commit(std::span<const append_request> requests) {
+std::vector<append_receipt> append_stream::commit(std::span<const append_request> requests,
+                                                  const message_reader& read) {
   // A second try gets past a lease that lapsed while the stream was idle, and a key that a rival just took.
   for (bool is_last_try = false;; is_last_try = true) {
     try {
-      return try_commit(requests);
+      return try_commit(requests, read);
     } catch (const query_error& error) {
       if (error.category() == error_category::capacity_exceeded)
         throw;
@@ -168,7 +167,8 @@ std::vector<append_receipt> append_stream::commit(std::span<const append_request
   }
 }
 
-std::vector<append_receipt> append_stream::try_commit(std::span<const append_request> requests) {
+std::vector<append_receipt> append_stream::try_commit(std::span<const append_request> requests,
+                                                      const message_reader& read) {
   request_group group{requests, tables_};
   if (!group.has_news())
     return group.receipts();
@@ -177,26 +177,24 @@ std::vector<append_receipt> append_stream::try_commit(std::span<const append_req
   check_backlog(*snapshot, table_name);
   const int64_t now = tables_.now();
   const parsed_messages parsed =
-      parse_messages(group.messages(), snapshot->find_table(table_name).get(), requests.front().layout, now);
+      read ? read(group.messages())
+           : parse_messages(group.messages(), snapshot->find_table(table_name).get(), requests.front().layout,
+                            now);
   group.count(parsed.rejections);
 
   if (segments_written_ >= most_segments_per_task)
     close_task();
   std::vector<publication> changes;
   if (parsed.rows.rows > 0)
-    changes.push_back(write(table_name, parsed.columns, parsed.rows));
-  if (!parsed.rejections.empty()) {
-    const std::vector<field> columns{
-        {time_column, type_kind::timestamp}, {"message", type_kind::text}, {"reason", type_kind::text}};
-    changes.push_back(write(rejected_table_of(table_name), columns,
-                            rejected_rows(group.messages(), parsed.rejections, now)));
-  }
+    changes.push_back(write(table_name, parsed));
+  if (!parsed.rejections.empty())
+    changes.push_back(
+        write(rejected_table_of(table_name), rejected_rows(group.messages(), parsed.rejections, now)));
   tables_.append(changes, [&](database& writer) { group.record(writer, now); });
   return group.receipts();
 }
 
-publication append_stream::write(const std::string& table_name, std::span<const field> columns,
-                                 const batch& rows) {
+publication append_stream::write(const std::string& table_name, const parsed_messages& parsed) {
   if (task_id_.empty())
     open_task();
   publication change{.task_id = task_id_,
@@ -204,12 +202,21 @@ publication append_stream::write(const std::string& table_name, std::span<const 
                      .folder = fmt::format("{}/{}", task_id_, segments_written_++),
                      .is_realtime = true};
   deep_storage& storage = tables_.storage();
-  make_folder(storage.local_folder() + "/" + change.folder);
-  const order_key by_time{.column = 0};
-  segment_summary& written = change.segments.emplace_back(write_segment(
-      storage.local_folder(), change.folder + "/0.segment", {}, columns, sort_rows(rows, {&by_time, 1})));
-  written.interval = times_of_rows(written);
-  storage.store(change.folder);
+  try {
+    make_folder(storage.local_folder() + "/" + change.folder);
+    const order_key by_time{.column = 0};
+    const batch rows = std::ranges::is_sorted(parsed.rows.columns.front().integers())
+                           ? parsed.rows
+                           : sort_rows(parsed.rows, {&by_time, 1});
+    segment_summary& written =
+        change.segments.emplace_back(write_segment(storage.local_folder(), change.folder + "/0.segment", {},
+                                                   parsed.columns, rows, parsed.unsorted_columns));
+    written.interval = times_of_rows(written);
+    storage.store(change.folder);
+  } catch (...) {
+    storage.abandon(change.folder); // At once, since the disk may be full.
+    throw;
+  }
   return change;
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "runtime/catalog/catalog.hpp"
-#include "runtime/realtime/append_request.hpp"
+#include "runtime/realtime/message_parsing.hpp"
 
 namespace volley {
 
-struct batch;
+/// Takes the place of `parse_messages`.
+using message_reader = std::function<parsed_messages(std::span<const std::string_view> messages)>;
 
 /// Refuses a table's name, a key or a size that an append cannot take.
 void check_request(const append_request& request);
@@ -24,11 +25,13 @@ public:
 
   /// Makes the requests durable in one segment and one transaction, or throws. All have the same table and
   /// layout. Their offsets must continue the stored ones, or else it is a `conflict`.
-  std::vector<append_receipt> commit(std::span<const append_request> requests);
+  std::vector<append_receipt> commit(std::span<const append_request> requests,
+                                     const message_reader& read = {});
 
 private:
-  std::vector<append_receipt> try_commit(std::span<const append_request> requests);
-  publication write(const std::string& table_name, std::span<const field> columns, const batch& rows);
+  std::vector<append_receipt> try_commit(std::span<const append_request> requests,
+                                         const message_reader& read);
+  publication write(const std::string& table_name, const parsed_messages& parsed);
   void open_task();
   void close_task() noexcept;
 

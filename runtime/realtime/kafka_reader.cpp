@@ -1,5 +1,7 @@
 #include "runtime/realtime/kafka_reader.hpp"
 
+#include "runtime/formats/json_records.hpp"
+
 #include <librdkafka/rdkafka.h>
 
 #include <algorithm>
@@ -25,15 +27,19 @@ using owned = std::unique_ptr<Handle, void (*)(Handle*)>;
                     cause};
 }
 
+bool is_one_json_record(std::string_view message) {
+  const size_t start = next_json_record(message, 0, false);
+  return start < message.size() &&
+         next_json_record(message, json_record_end(message, start, false, true).value(), false) ==
+             message.size();
+}
+
 /// A message may hold several objects, each on a line, or one object over several lines.
 void append_message(std::string& lines, std::string_view message) {
   const size_t start = lines.size();
   lines += message;
-  if (const size_t line_end = message.find('\n'); line_end != std::string_view::npos) {
-    const size_t last = message.find_last_not_of(" \t\r\n", line_end);
-    if (last != std::string_view::npos && message[last] != '}')
-      std::replace(lines.begin() + static_cast<ptrdiff_t>(start), lines.end(), '\n', ' ');
-  }
+  if (message.find('\n') != std::string_view::npos && is_one_json_record(message))
+    std::replace(lines.begin() + static_cast<ptrdiff_t>(start), lines.end(), '\n', ' ');
   lines += '\n';
 }
 
@@ -49,7 +55,10 @@ public:
                        {"enable.auto.commit", "false"},
                        {"auto.offset.reset", "error"},
                        {"check.crcs", "true"},
-                       {"queued.max.messages.kbytes", "16384"},
+                       {"enable.partition.eof", "true"},
+                       {"fetch.wait.max.ms", "100"},
+                       // It stops fetching for a second whenever its queue is full.
+                       {"queued.min.messages", "500000"},
                        {"log_level", "0"}});
     owned<rd_kafka_conf_t> settings{rd_kafka_conf_new(), rd_kafka_conf_destroy};
     std::array<char, 512> cause{};
@@ -65,8 +74,7 @@ public:
     rd_kafka_poll_set_consumer(handle_.get());
   }
 
-  /// Each partition's first offset and the one after its last.
-  std::map<int64_t, std::pair<int64_t, int64_t>> find_ranges() const {
+  std::vector<int32_t> find_partitions() const {
     const owned<rd_kafka_topic_t> topic{rd_kafka_topic_new(handle_.get(), topic_.c_str(), nullptr),
                                         rd_kafka_topic_destroy};
     if (!topic)
@@ -75,13 +83,28 @@ public:
     check(rd_kafka_metadata(handle_.get(), 0, topic.get(), &found, request_timeout_millis));
     const owned<const rd_kafka_metadata_t> described{found, rd_kafka_metadata_destroy};
     check(found->topic_cnt == 1 ? found->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
-    std::map<int64_t, std::pair<int64_t, int64_t>> ranges;
-    for (const auto& partition : std::span(found->topics->partitions, found->topics->partition_cnt)) {
-      auto& [first, end] = ranges[partition.id];
-      check(rd_kafka_query_watermark_offsets(handle_.get(), topic_.c_str(), partition.id, &first, &end,
-                                             request_timeout_millis));
-    }
-    return ranges;
+    std::vector<int32_t> partitions;
+    for (const auto& partition : std::span(found->topics->partitions, found->topics->partition_cnt))
+      partitions.push_back(partition.id);
+    return partitions;
+  }
+
+  /// A partition's first offset and the one after its last.
+  std::pair<int64_t, int64_t> find_range(int32_t partition) const {
+    std::pair<int64_t, int64_t> range;
+    check(rd_kafka_query_watermark_offsets(handle_.get(), topic_.c_str(), partition, &range.first,
+                                           &range.second, request_timeout_millis));
+    return range;
+  }
+
+  /// As of the last fetch, or negative before the first. Asking the server would wait behind a fetch.
+  int64_t known_end(int32_t partition) const {
+    int64_t first = 0;
+    int64_t end = 0;
+    return rd_kafka_get_watermark_offsets(handle_.get(), topic_.c_str(), partition, &first, &end) ==
+                   RD_KAFKA_RESP_ERR_NO_ERROR
+               ? end
+               : -1;
   }
 
   void start_at(const std::map<int64_t, int64_t>& offsets) {
@@ -105,6 +128,11 @@ public:
         break;
       if (message->err == RD_KAFKA_RESP_ERR__TRANSPORT || message->err == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
         continue; // It reconnects by itself, and the next check tells if it cannot.
+      if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        next_offsets[message->partition] =
+            message->offset; // The marks that end transactions take offsets too.
+        continue;
+      }
       if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
         fail(topic_, rd_kafka_message_errstr(message.get()));
       append_message(lines, {static_cast<const char*>(message->payload), message->len});
@@ -115,8 +143,17 @@ public:
 
 private:
   void check(rd_kafka_resp_err_t outcome) const {
-    if (outcome != RD_KAFKA_RESP_ERR_NO_ERROR)
-      fail(topic_, rd_kafka_err2str(outcome));
+    if (outcome == RD_KAFKA_RESP_ERR_NO_ERROR)
+      return;
+    // A refused login or certificate shows only as a failed transport, and its cause comes as a message.
+    const owned<rd_kafka_message_t> event{
+        outcome == RD_KAFKA_RESP_ERR__TRANSPORT ? rd_kafka_consumer_poll(handle_.get(), 0) : nullptr,
+        rd_kafka_message_destroy};
+    const std::string_view cause =
+        event && event->err != RD_KAFKA_RESP_ERR_NO_ERROR && event->err != RD_KAFKA_RESP_ERR__PARTITION_EOF
+            ? rd_kafka_message_errstr(event.get())
+            : rd_kafka_err2str(outcome);
+    fail(topic_, cause.substr(0, cause.find(" (after "))); // The timing would make each error a new one.
   }
 
   std::string topic_;
@@ -126,9 +163,9 @@ private:
 };
 
 kafka_reader::kafka_reader(catalog& tables, std::string id, json spec,
-                           std::span<const std::string> allowed_servers)
+                           std::span<const std::string> allowed_servers, shaper shape)
     : tables_{tables}, id_{std::move(id)}, stored_spec_{std::move(spec)}, allowed_servers_{allowed_servers},
-      stream_{tables} {}
+      shape_{std::move(shape)}, stream_{tables} {}
 
 kafka_reader::~kafka_reader() {
   let_go();
@@ -185,7 +222,8 @@ void kafka_reader::connect() {
   offsets_ = read_offsets(tables_, spec_.table, spec_.topic);
   const bool starts_at_earliest = spec_.starts_at_earliest || !offsets_.empty(); // As a new partition must.
   append_request start{.table = spec_.table};
-  for (const auto& [partition, range] : consumer_->find_ranges()) {
+  for (const int32_t partition : consumer_->find_partitions()) {
+    const auto range = consumer_->find_range(partition);
     const auto [entry, is_new] =
         offsets_.try_emplace(partition, starts_at_earliest ? range.first : range.second);
     if (is_new)
@@ -194,7 +232,7 @@ void kafka_reader::connect() {
       throw query_error{error_category::runtime_failure,
                         "Partition [{}] of topic [{}] no longer holds offset [{}].", partition, spec_.topic,
                         entry->second}
-          .hint("Reset the supervisor to go on without the messages that are gone.");
+          .hint("It holds those from {} to {}. Post one of them to resetOffsets.", range.first, range.second);
   }
   if (!start.offsets.empty())
     stream_.commit({&start, 1});
@@ -205,19 +243,20 @@ void kafka_reader::connect() {
 bool kafka_reader::commit_next() {
   append_request request{.table = spec_.table, .layout = spec_.layout};
   for (const auto& [partition, next_offset] : consumer_->read(request.lines))
-    request.offsets.push_back(
-        {spec_.topic, partition, std::exchange(offsets_.at(partition), next_offset), next_offset});
+    if (next_offset > offsets_.at(partition))
+      request.offsets.push_back(
+          {spec_.topic, partition, std::exchange(offsets_.at(partition), next_offset), next_offset});
   if (request.offsets.empty())
     return false;
-  stream_.commit({&request, 1});
+  stream_.commit({&request, 1}, spec_.shaping ? std::bind_front(shape_, *spec_.shaping) : message_reader{});
   return true;
 }
 
 void kafka_reader::check_up() {
   next_check_ = steady_clock::now() + check_interval;
   supervisor_state state{.has_started = true};
-  for (const auto& [partition, range] : consumer_->find_ranges())
-    state.latest_offsets[partition] = range.second;
+  for (const int32_t partition : consumer_->find_partitions())
+    state.latest_offsets[partition] = consumer_->known_end(partition);
   report(state);
   if (state.latest_offsets.size() > offsets_.size() ||
       read_offsets(tables_, spec_.table, spec_.topic) != offsets_)

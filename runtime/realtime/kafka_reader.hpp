@@ -16,7 +16,11 @@ public:
     std::string new_error;
   };
 
-  kafka_reader(catalog& tables, std::string id, json spec, std::span<const std::string> allowed_servers);
+  /// Makes rows of messages, as a spec's `shaping` says.
+  using shaper = std::function<parsed_messages(const json& task, std::span<const std::string_view> messages)>;
+
+  kafka_reader(catalog& tables, std::string id, json spec, std::span<const std::string> allowed_servers,
+               shaper shape);
   kafka_reader(const kafka_reader&) = delete;
   kafka_reader& operator=(const kafka_reader&) = delete;
   ~kafka_reader();
@@ -41,6 +45,7 @@ private:
   std::string id_;
   json stored_spec_;
   std::span<const std::string> allowed_servers_;
+  shaper shape_;
   supervisor_spec spec_;
   append_stream stream_;
   std::string claim_id_; ///< Empty while it has no claim.

@@ -1,7 +1,10 @@
 #include "runtime/realtime/message_parsing.hpp"
 
+#include "runtime/catalog/table_name.hpp"
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/formats/block_parser.hpp"
+#include "runtime/formats/external_input.hpp"
+#include "runtime/storage/json_leaves.hpp"
 
 #include <set>
 
@@ -36,7 +39,7 @@ data_type type_of_known_column(const type_evidence& evidence, const table_column
   if (evidence.has(type_evidence::point_fraction) && !evidence.has(type_evidence::wide_integer) &&
       fits_double(stored))
     return type_kind::float64;
-  return evidence.type({}) == type_kind::boolean ? type_kind::boolean : type_kind::bigint;
+  return type_kind::bigint;
 }
 
 class message_parser {
@@ -51,10 +54,49 @@ public:
   }
 
   parsed_messages parse() && {
-    in_blocks(&message_parser::survey);
-    choose_types();
+    in_blocks(&message_parser::survey, messages_.size());
+    choose_types(false);
+    return convert_all();
+  }
+
+  /// Mostly the first few messages show only columns that the table has, and the rest are like them. Then one
+  /// pass is enough. Nothing if there is any surprise.
+  std::optional<parsed_messages> parse_if_familiar() && {
+    constexpr size_t sample_messages = 256;
+    if (existing_ == nullptr || messages_.size() <= sample_messages)
+      return std::nullopt;
+    in_blocks(&message_parser::survey, sample_messages);
+    if (!result_.rejections.empty() || has_new_columns_)
+      return std::nullopt;
+    choose_types(true);
+    expect_only_surveyed_fields();
+    try {
+      parsed_messages parsed = convert_all();
+      return parsed.rejections.empty() ? std::optional{std::move(parsed)} : std::nullopt;
+    } catch (const query_error& error) {
+      if (error.fault_name() != sample_misfit_fault)
+        throw;
+      return std::nullopt;
+    }
+  }
+
+private:
+  /// A step says why it cannot take some messages together, or else deals with them.
+  using step = std::optional<std::string> (message_parser::*)(place_span);
+
+  /// A value that would widen a column of numbers is a fault anyway, so only text needs watching, for lists.
+  void expect_only_surveyed_fields() {
+    constexpr value_kinds anything = type_evidence::nested;
+    for (const auto& [name, evidence] : survey_.columns())
+      format_.sampled_kinds[name] = anything;
+    for (const auto& [name, type] : fields_)
+      if (type == type_kind::text)
+        format_.sampled_kinds[name] = type_evidence::text | type_evidence::single;
+  }
+
+  parsed_messages convert_all() {
     parser_ = make_block_parser(format_, fields_, false);
-    in_blocks(&message_parser::convert);
+    in_blocks(&message_parser::convert, messages_.size());
     if (!pieces_.empty())
       result_.rows = concatenate(pieces_);
     result_.columns.assign(fields_.begin(), fields_.end() - static_cast<ptrdiff_t>(unreadable_.size()));
@@ -62,14 +104,10 @@ public:
     return std::move(result_);
   }
 
-private:
-  /// A step says why it cannot take some messages together, or else deals with them.
-  using step = std::optional<std::string> (message_parser::*)(place_span);
-
-  void in_blocks(step take) {
+  void in_blocks(step take, size_t count) {
     std::vector<size_t> places;
-    for (size_t place = 0; place < messages_.size(); ++place) {
-      if (!messages_[place].starts_with('{') || !messages_[place].ends_with('}'))
+    for (size_t place = 0; place < count; ++place) {
+      if (!is_object_line(messages_[place]))
         result_.rejections.try_emplace(place, "It is not a JSON object on one line.");
       if (!result_.rejections.contains(place))
         places.push_back(place);
@@ -118,18 +156,22 @@ private:
     }
     std::vector<std::string> added;
     for (const auto& [name, evidence] : part.columns())
-      if (!column_names_.contains(name) && layout_.takes(name))
+      if (!column_names_.contains(name) && layout_.takes(name) && name != fields_.front().name)
         added.push_back(name);
+    if (const auto unfit = std::ranges::find_if_not(added, can_store_field); unfit != added.end())
+      return fmt::format("A column cannot be named [{}].", *unfit);
     if (!added.empty() && column_names_.size() + added.size() > most_columns)
       return too_wide();
     column_names_.insert(added.begin(), added.end());
+    has_new_columns_ |= !added.empty();
     survey_.merge(part);
     return std::nullopt;
   }
 
-  void choose_types() {
+  void choose_types(bool takes_empty_fields) {
     for (const auto& [name, evidence] : survey_.columns()) {
-      if (evidence.is_empty() || name == fields_.front().name || name == time_column || !layout_.takes(name))
+      if ((evidence.is_empty() && !takes_empty_fields) || name == fields_.front().name ||
+          name == time_column || !layout_.takes(name))
         continue;
       fields_.push_back({name, choose_type(name, evidence)});
       if (!is_readable_from_text(fields_.back().type)) {
@@ -207,6 +249,7 @@ private:
   std::vector<field> fields_;
   std::map<std::string, data_type> unreadable_;
   std::set<std::string> column_names_;
+  bool has_new_columns_ = false;
   table_survey survey_;
 
   input_format format_{.kind = format_kind::json};
@@ -225,6 +268,10 @@ bool message_layout::takes(const std::string& name) const {
          (takes_other_fields && std::ranges::count(excluded_fields, name) == 0);
 }
 
+bool can_store_field(std::string_view name) {
+  return can_name_column(name) && !json_leaves::is_hidden(name);
+}
+
 void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr std::string_view spaces = " \t\r\n";
@@ -239,6 +286,8 @@ void split_lines(std::string_view text, std::vector<std::string_view>& lines) {
 
 parsed_messages parse_messages(std::span<const std::string_view> messages, const table* existing,
                                const message_layout& layout, int64_t arrival_time) {
+  if (auto parsed = message_parser{messages, existing, layout, arrival_time}.parse_if_familiar())
+    return std::move(*parsed);
   return message_parser{messages, existing, layout, arrival_time}.parse();
 }
 

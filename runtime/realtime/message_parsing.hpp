@@ -11,8 +11,16 @@ namespace volley {
 struct parsed_messages {
   std::vector<field> columns; ///< `__time` first.
   batch rows;
-  std::map<size_t, std::string> rejections; ///< Why, by the message's place among all.
+  std::map<size_t, std::string> rejections;  ///< Why, by the message's place among all.
+  std::vector<std::string> unsorted_columns; ///< Their multi-value rows keep their order.
 };
+
+inline bool is_object_line(std::string_view line) {
+  return line.starts_with('{') && line.ends_with('}');
+}
+
+/// Whether a column of this name can be written, and later merged.
+bool can_store_field(std::string_view name);
 
 /// Appends the lines that are not blank, without the spaces around them.
 void split_lines(std::string_view text, std::vector<std::string_view>& lines);

@@ -1,8 +1,10 @@
 #include "runtime/realtime/supervisors.hpp"
 
 #include "runtime/catalog/documents.hpp"
+#include "runtime/catalog/table_name.hpp"
 #include "runtime/realtime/append_stream.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/secrets.hpp"
 
 #include <algorithm>
 #include <array>
@@ -31,14 +33,14 @@ json object_in(const json& parent, std::string_view name) {
 void refuse_if(bool is_used, std::string_view feature) {
   if (is_used)
     throw query_error{error_category::invalid_input, "A Kafka supervisor cannot use [{}].", feature}.hint(
-        "It stores JSON messages as they are. Reshape them in a query, or with REPLACE.");
+        "It reads every message of one topic, as JSON.");
 }
 
-void refuse_members(const json& parent, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
+bool has_any(const json& parent, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) {
     const json* const given = parent.find(name);
-    refuse_if(given != nullptr && !(given->is_array() && given->elements().empty()), name);
-  }
+    return given != nullptr && !(given->is_array() && given->elements().empty());
+  });
 }
 
 std::string in_lower_case(std::string text) {
@@ -68,14 +70,26 @@ std::map<std::string, std::string> read_properties(const json& given,
           .hint("docs/streams.md lists those that can.");
     properties[name] = content.text();
   }
+  // librdkafka's default is Kerberos, with this process's own tickets.
+  if (in_lower_case(given.text_or("security.protocol", "")).starts_with("sasl") &&
+      given.text_or("sasl.mechanism", "") != "PLAIN" &&
+      !given.text_or("sasl.mechanism", "").starts_with("SCRAM-"))
+    throw query_error{error_category::invalid_input,
+                      "[sasl.mechanism] must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512."};
   return properties;
+}
+
+void check_topic(const std::string& topic) {
+  constexpr size_t longest_topic = 249;
+  const auto is_allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '_' || letter == '-';
+  };
+  if (topic.empty() || topic.size() > longest_topic || !std::ranges::all_of(topic, is_allowed))
+    throw query_error{error_category::invalid_input, "[{}] cannot be the name of a Kafka topic.", topic};
 }
 
 std::optional<data_type> type_of_dimension(const json& dimension) {
   const std::string type = dimension.is_text() ? "string" : dimension.text_or("type", "string");
-  refuse_if(!dimension.is_text() &&
-                in_lower_case(dimension.text_or("multiValueHandling", "sorted_array")) != "sorted_array",
-            "multiValueHandling");
   for (const auto& [name, kind] : {std::pair{"string", type_kind::text},
                                    {"long", type_kind::bigint},
                                    {"float", type_kind::float32},
@@ -87,19 +101,49 @@ std::optional<data_type> type_of_dimension(const json& dimension) {
   return std::nullopt;
 }
 
+bool has_plain_granularity(const json& granularity) {
+  const json* const unit = granularity.find("queryGranularity");
+  return !granularity.boolean_or("rollup", false) && !has_any(granularity, {"intervals"}) &&
+         (unit == nullptr ||
+          in_lower_case(unit->is_text() ? unit->text() : unit->text_or("type", "")) == "none");
+}
+
+bool sorts_all_values(const json& dimensions) {
+  const json* const listed = dimensions.find("dimensions");
+  return listed == nullptr || std::ranges::all_of(listed->elements(), [](const json& dimension) {
+           return dimension.is_text() ||
+                  in_lower_case(dimension.text_or("multiValueHandling", "sorted_array")) == "sorted_array";
+         });
+}
+
+/// Whether a `message_layout` can say all that the spec does.
+bool stores_messages_as_they_are(const json& schema, const json& format) {
+  const json times = object_in(schema, "timestampSpec");
+  const std::string time_format = in_lower_case(times.text_or("format", "auto"));
+  return (time_format == "auto" || time_format == "iso" || time_format == "millis") &&
+         !has_any(times, {"missingValue"}) && !has_any(schema, {"metricsSpec"}) &&
+         !has_any(object_in(schema, "transformSpec"), {"transforms", "filter"}) &&
+         !has_any(format, {"flattenSpec"}) && has_plain_granularity(object_in(schema, "granularitySpec")) &&
+         sorts_all_values(object_in(schema, "dimensionsSpec"));
+}
+
+json shaping_task(const json& schema, json format) {
+  const json input = json::object{{"inputFormat", format.set("type", "json")}};
+  return json::object{{"type", "index"}, {"spec", json::object{{"dataSchema", schema}, {"ioConfig", input}}}};
+}
+
+json with_password(json spec, const json& password) {
+  json input = part_of(spec, "ioConfig");
+  input.set("consumerProperties", json(input.at("consumerProperties")).set(password_property, password));
+  return spec.set("spec", json(spec.at("spec")).set("ioConfig", input));
+}
+
+std::string property_of(const json& spec, std::string_view name) {
+  return part_of(spec, "ioConfig").at("consumerProperties").text_or(name, "");
+}
+
 message_layout read_layout(const json& schema) {
   const json times = object_in(schema, "timestampSpec");
-  const std::string format = in_lower_case(times.text_or("format", "auto"));
-  refuse_if(format != "auto" && format != "iso" && format != "millis", "the time format " + format);
-  refuse_members(times, {"missingValue"});
-  refuse_members(schema, {"metricsSpec", "parser"});
-  refuse_members(object_in(schema, "transformSpec"), {"transforms", "filter"});
-  const json granularity = object_in(schema, "granularitySpec");
-  refuse_if(granularity.boolean_or("rollup", false), "rollup");
-  if (const json* unit = granularity.find("queryGranularity"))
-    refuse_if(in_lower_case(unit->is_text() ? unit->text() : unit->text_or("type", "")) != "none",
-              "queryGranularity");
-
   const json dimensions = object_in(schema, "dimensionsSpec");
   message_layout layout{.time_field = times.text_or("column", "timestamp")};
   if (const json* listed = dimensions.find("dimensions"))
@@ -118,23 +162,36 @@ message_layout read_layout(const json& schema) {
 supervisor_spec supervisor_spec::parse(const json& spec, std::span<const std::string> allowed_servers) {
   refuse_if(spec.at("type").text() != "kafka", "the type " + spec.at("type").text());
   const json& input = part_of(spec, "ioConfig");
-  refuse_members(input, {"topicPattern", "lateMessageRejectionPeriod", "lateMessageRejectionStartDateTime",
-                         "earlyMessageRejectionPeriod"});
+  for (const char* name : {"topicPattern", "lateMessageRejectionPeriod", "lateMessageRejectionStartDateTime",
+                           "earlyMessageRejectionPeriod"})
+    refuse_if(input.find(name) != nullptr, name);
+  const json& schema = part_of(spec, "dataSchema");
+  refuse_if(schema.find("parser") != nullptr, "parser");
   const json format = object_in(input, "inputFormat");
   refuse_if(format.text_or("type", "json") != "json", "the input format " + format.text_or("type", ""));
-  refuse_members(format, {"flattenSpec"});
 
   supervisor_spec parsed{.id = spec.text_or("id", table_of_supervisor(spec)),
                          .table = table_of_supervisor(spec),
                          .topic = topic_of_supervisor(spec),
                          .consumer_properties =
                              read_properties(input.at("consumerProperties"), allowed_servers),
-                         .layout = read_layout(part_of(spec, "dataSchema")),
+                         .layout = read_layout(schema),
                          .starts_at_earliest = input.boolean_or("useEarliestOffset", false),
                          .is_suspended = spec.boolean_or("suspended", false)};
+  if (!stores_messages_as_they_are(schema, format))
+    parsed.shaping = shaping_task(schema, format);
   check_request({.table = parsed.table});
-  check_request({.table = parsed.id});
+  check_table_name(parsed.id);
+  check_topic(parsed.topic);
   return parsed;
+}
+
+supervisor_health health_of(const json& spec, const supervisor_state& state) {
+  if (spec.boolean_or("suspended", false))
+    return {.state = "SUSPENDED", .is_suspended = true};
+  if (!state.error.empty())
+    return {.state = "UNHEALTHY_SUPERVISOR", .is_healthy = false};
+  return {.state = state.has_started ? "RUNNING" : "PENDING"};
 }
 
 std::map<std::string, json> read_supervisors(catalog& tables) {
@@ -144,9 +201,19 @@ std::map<std::string, json> read_supervisors(catalog& tables) {
   return specs;
 }
 
-std::string save_supervisor(catalog& tables, const json& spec, std::span<const std::string> allowed_servers) {
+std::string save_supervisor(catalog& tables, json spec, std::span<const std::string> allowed_servers) {
   const supervisor_spec parsed = supervisor_spec::parse(spec, allowed_servers);
-  for (const auto& [id, other] : read_supervisors(tables))
+  const std::map<std::string, json> stored = read_supervisors(tables);
+  if (const std::string password = property_of(spec, password_property);
+      !password.empty() && password == property_of(without_password(spec), password_property)) {
+    const auto before = stored.find(parsed.id);
+    if (before == stored.end() ||
+        property_of(before->second, "bootstrap.servers") != property_of(spec, "bootstrap.servers"))
+      throw query_error{error_category::invalid_input, "Give [{}] in full, since the servers are new.",
+                        password_property};
+    spec = with_password(spec, property_of(before->second, password_property));
+  }
+  for (const auto& [id, other] : stored)
     if (id != parsed.id && table_of_supervisor(other) == parsed.table)
       throw query_error{error_category::conflict, "Supervisor [{}] already fills table [{}].", id,
                         parsed.table};
@@ -166,6 +233,19 @@ void terminate_supervisor(catalog& tables, const std::string& id) {
 void reset_offsets(catalog& tables, const std::string& table_name) {
   tables.write([&](database& writer) {
     writer.execute("DELETE FROM stream_offsets WHERE table_name = $1", {table_name});
+  });
+}
+
+void move_offsets(catalog& tables, const json& spec, const std::map<int64_t, int64_t>& offsets) {
+  tables.write([&](database& writer) {
+    for (const auto& [partition, offset] : offsets)
+      if (writer
+              .query("UPDATE stream_offsets SET next_offset = $1 WHERE table_name = $2 AND topic = $3 AND "
+                     "partition_number = $4 RETURNING 1",
+                     {offset, table_of_supervisor(spec), topic_of_supervisor(spec), partition})
+              .empty())
+        throw query_error{error_category::invalid_input, "The supervisor has not read a partition [{}].",
+                          partition};
   });
 }
 
@@ -196,13 +276,8 @@ std::string topic_of_supervisor(const json& spec) {
   return part_of(spec, "ioConfig").at("topic").text();
 }
 
-json without_password(json spec) {
-  json input = part_of(spec, "ioConfig");
-  json properties = input.at("consumerProperties");
-  if (properties.find(password_property) == nullptr)
-    return spec;
-  input.set("consumerProperties", properties.set(password_property, "<hidden>"));
-  return spec.set("spec", json{spec.at("spec")}.set("ioConfig", input));
+json without_password(const json& spec) {
+  return json::parse(without_secrets(spec.to_string()));
 }
 
 } // namespace volley

@@ -5,6 +5,7 @@
 #include "runtime/json/json.hpp"
 #include "runtime/results/cell_formatter.hpp"
 #include "runtime/results/result_format.hpp"
+#include "runtime/results/result_frames.hpp"
 
 namespace volley {
 namespace {
@@ -84,6 +85,8 @@ private:
 } // namespace
 
 std::unique_ptr<result_writer> make_result_writer(const result_options& options) {
+  if (options.format == frames_format)
+    return make_frames_writer();
   return std::make_unique<weaving_writer>(options);
 }
 

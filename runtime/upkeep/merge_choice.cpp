@@ -14,7 +14,9 @@ constexpr size_t published_tier_width = 8;
 constexpr size_t most_inputs = 512;
 /// A scan loses little on segments of this size, and merging would undo their CLUSTERED BY.
 constexpr uint64_t least_settled_rows = 250'000;
-constexpr uint64_t most_realtime_rows = 3'000'000;
+constexpr uint64_t most_realtime_rows = 2'000'000;
+/// A fast stream reaches `most_realtime_rows` sooner than this, and so has its rows rewritten only once.
+constexpr int64_t least_wait_above_first_tier_millis = 10'000;
 constexpr int64_t longest_realtime_millis = 600'000;
 
 using segment_group = std::vector<const segment_record*>;
@@ -116,6 +118,9 @@ std::optional<merge_choice> choose_realtime_merge(const segment_group& segments,
     return publish(segments);
   const std::optional<segment_group> tier = find_full_tier(segments, realtime_tier_width);
   if (!tier)
+    return std::nullopt;
+  const segment_record* const first = std::ranges::min(*tier, {}, &segment_record::published_time);
+  if (tier_of(*first) > 0 && now - first->published_time < least_wait_above_first_tier_millis)
     return std::nullopt;
   merge_choice choice = choice_of(*tier);
   choice.is_realtime = true;

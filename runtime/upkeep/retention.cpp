@@ -2,6 +2,7 @@
 
 #include "runtime/catalog/documents.hpp"
 #include "runtime/catalog/segment_states.hpp"
+#include "runtime/catalog/table_name.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "runtime/time/period.hpp"
 
@@ -68,6 +69,7 @@ json read_retention_rules(catalog& tables) {
 }
 
 void set_retention_rules(catalog& tables, const std::string& table_name, const json& rules) {
+  check_table_name(table_name);
   if (read_rules(rules.elements(), tables.now()).empty())
     erase_document(tables, rules_kind, table_name);
   else

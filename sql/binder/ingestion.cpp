@@ -1,5 +1,6 @@
 #include "sql/binder/ingestion.hpp"
 
+#include "runtime/catalog/table_name.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "runtime/time/period.hpp"
 #include "sql/binder/expression_binder.hpp"
@@ -98,17 +99,6 @@ interval_list bind_replaced(query_binder& queries, const syntax::ingestion& writ
   });
 }
 
-void check_table_name(const syntax::ingestion& written) {
-  constexpr size_t longest_name = 255;
-  const std::string& name = written.table;
-  const auto is_forbidden = [](unsigned char letter) { return letter == '/' || letter < ' '; };
-  if (name.empty() || name.size() > longest_name || name.front() == '.' ||
-      std::ranges::any_of(name, is_forbidden))
-    throw invalid(written.span, "[{}] cannot be the name of a table.", name)
-        .hint("A name has 1 to {} bytes, does not start with a dot, and holds no slash or control character.",
-              longest_name);
-}
-
 void check_chunk_period(const syntax::ingestion& written) {
   constexpr std::array<std::string_view, 13> periods{
       "PT1S", "PT1M", "PT5M", "PT10M", "PT15M", "PT30M", "PT1H", "PT6H", "P1D", "P1W", "P1M", "P3M", "P1Y"};
@@ -122,7 +112,7 @@ void check_chunk_period(const syntax::ingestion& written) {
 void check_column_names(const syntax::ingestion& written, const relation& body) {
   std::set<std::string_view> seen;
   for (const named_column& column : body.columns) {
-    if (column.name.empty() || column.name.starts_with("EXPR$"))
+    if (!can_name_column(column.name))
       throw invalid(written.span, "Column {} of the query has no name.", seen.size() + 1)
           .hint("Give every expression an alias with AS.");
     if (!seen.insert(column.name).second)
@@ -151,7 +141,7 @@ public:
       : queries_{queries}, written_{written}, body_{body}, existing_{catalog.find_table(written.table)} {}
 
   logical_query bind() {
-    check_table_name(written_);
+    syntax::placing_errors(written_.span, [this] { check_table_name(written_.table); });
     check_chunk_period(written_);
     check_column_names(written_, body_);
     ingestion_target target{.table = written_.table, .chunk_period = written_.chunk_period};

@@ -9,6 +9,13 @@ namespace volley::native {
 /// Whether the text of a statement is a task's JSON instead of SQL.
 bool is_spec(std::string_view text);
 
+/// Of a statement that ran: a spec's own, or `query_controller` for SQL.
+std::string task_type_of(std::string_view text);
+
+/// With this key in its context, an ingestion stores the values of multi-value rows in the order that they
+/// have.
+inline constexpr const char* keeps_value_order_key = "__keepsValueOrder";
+
 /// The task with its defaults filled in, as its payload shows it.
 json with_defaults(const json& task);
 
@@ -20,5 +27,8 @@ struct translated_spec {
 };
 
 translated_spec translate_spec(const json& task, const planning_environment& environment);
+
+/// Only the query that gives the rows to store.
+translated_spec translate_selection(const json& task, const planning_environment& environment);
 
 } // namespace volley::native

@@ -56,6 +56,10 @@ bool is_spec(std::string_view text) {
   return start != std::string_view::npos && text[start] == '{';
 }
 
+std::string task_type_of(std::string_view text) {
+  return is_spec(text) ? json::parse(text).at("type").text() : "query_controller";
+}
+
 json with_defaults(const json& task) {
   const std::string& type = task.at("type").text();
   if (type != "index_parallel" && type != "index")

@@ -62,16 +62,25 @@ public:
         tuning_{task.at("spec").at("tuningConfig")}, granularity_{schema_.at("granularitySpec")},
         intervals_{granularity_.texts_of("intervals")}, input_{io_, environment} {}
 
+  translated_spec translate_selection() {
+    const std::string query = select_with_settled_types();
+    return {.sql = settings() + query, .unsorted_columns = unsorted_columns_};
+  }
+
   translated_spec translate() {
-    select();
-    input_.settle_types();
-    const std::string query = select();
+    const std::string query = select_with_settled_types();
     const std::string target = target_clause();
     return {fmt::format("{}{}\n{}\n{}", settings(), target, query, partitioning()), replaces_filled_chunks_,
             unsorted_columns_};
   }
 
 private:
+  std::string select_with_settled_types() {
+    select();
+    input_.settle_types();
+    return select();
+  }
+
   /// What a transform sees.
   sql_term read_parsed(const std::string& name, const std::optional<data_type>& wanted) {
     return name == time_column ? converted(parsed_time(), wanted.value_or(type_kind::timestamp))
@@ -310,10 +319,11 @@ private:
 } // namespace
 
 translated_spec translate_spec(const json& task, const planning_environment& environment) {
-  if (task.find("id") != nullptr)
-    throw query_error{error_category::unsupported, "A task cannot choose its [id]."}.hint(
-        "Leave it out; the answer gives the id.");
   return spec_translator{with_defaults(task), environment}.translate();
+}
+
+translated_spec translate_selection(const json& task, const planning_environment& environment) {
+  return spec_translator{with_defaults(task), environment}.translate_selection();
 }
 
 } // namespace volley::native

@@ -13,7 +13,7 @@ Prints the figures of docs/performance.md as Markdown tables. Without a PART it 
 
 Parts:
   ${workloads.join(", ")}   a workload beside DuckDB and ClickHouse, with every answer checked
-  ${Object.keys(probes).join(", ")}   one property of Volley, on the telemetry workload
+  ${Object.keys(probes).join(", ")}   one property of Volley
 
 Options:
   --only PATTERN   only the queries whose family.name matches this regular expression
@@ -21,6 +21,9 @@ Options:
   --runs N         timed runs after the first [3]
   --threads N      for every engine [all cores]
   --reuse          keep the tables that were loaded last time
+  --rate N         rows a second, for stream [250000]
+  --seconds N      how long the stream lasts [300]
+  --messages FILE  JSON lines to stream, with the fields of those in stream.js [generated]
   --chart FILE     also draw the speed-ups as SVG
   --volley FILE    [build/volley]
   --cache FOLDER   for generated files and tables, about 15 GB at scale 1 [a temporary folder]`;
@@ -33,6 +36,9 @@ const { values, positionals } = parseArgs({
     runs: { type: "string", default: "3" },
     threads: { type: "string", default: String(availableParallelism()) },
     reuse: { type: "boolean", default: false },
+    rate: { type: "string", default: "250000" },
+    seconds: { type: "string", default: "300" },
+    messages: { type: "string" },
     chart: { type: "string" },
     volley: { type: "string", default: join(import.meta.dirname, "../../build/volley") },
     cache: { type: "string", default: join(tmpdir(), "volley-bench") },
@@ -50,6 +56,8 @@ const options = {
   only: new RegExp(values.only),
   scale: Number(values.scale),
   runs: Number(values.runs),
+  rate: Number(values.rate),
+  seconds: Number(values.seconds),
   threads: Number(values.threads),
 };
 const speedups = {};

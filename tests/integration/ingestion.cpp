@@ -38,6 +38,26 @@ BOOST_AUTO_TEST_CASE(a_task_reports_its_work_and_its_rows_outlive_a_crash) {
   BOOST_TEST(get("/druid/indexer/v1/tasks?datasource=other").elements().empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_spec_keeps_its_id_and_shows_its_defaults_but_no_secret) {
+  const json spec =
+      json::parse(R"({"type": "index_parallel", "id": "mine", "context": {"password": "sword\"fish"},
+    "spec": {"ioConfig": {"inputSource": {"type": "inline", "data": "1,a|b"},
+                          "inputFormat": {"type": "csv", "columns": ["timestamp", "tags"], "listDelimiter": "|"}},
+             "dataSchema": {"dataSource": "t", "dimensionsSpec": {"dimensions": ["tags"]}}}})");
+  const std::string task = "/druid/indexer/v1/task/mine";
+  BOOST_TEST(send(post_of("/druid/indexer/v1/task", spec)).body == R"({"task":"mine"})");
+  BOOST_TEST(send(post_of("/druid/indexer/v1/task", spec)).status == 409);
+  BOOST_TEST(await_task(task).at("status").text() == "SUCCESS");
+  CHECK_CONTAINS(
+      get(task).to_string(),
+      R"({"type":"string","name":"tags","multiValueHandling":"SORTED_ARRAY","createBitmapIndex":true})");
+  CHECK_CONTAINS(send({.method = "GET", .target = task + "/log"}).body, "SUCCESS after reading [1] rows");
+  for (const std::string& shown : {get(task).to_string(), rows("SELECT info FROM sys.queries")}) {
+    CHECK_CONTAINS(shown, "[hidden]");
+    BOOST_TEST(!contains(shown, "fish"));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_bad_row_names_its_place_and_leaves_the_table_as_it_was) {
   ingest(insert_from(files.write("good.csv", "n\n1\n"), "n BIGINT"));
   const json status = await_task(

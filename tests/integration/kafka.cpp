@@ -63,6 +63,14 @@ struct kafka_fixture {
                [&] { return server.send(query_request(sql)).body == wanted + "\n"; });
   }
 
+  void move_partition(int partition, int offset) const {
+    const json offsets =
+        json::object{{"partitionOffsetMap", json::object{{std::to_string(partition), offset}}}};
+    BOOST_TEST(
+        server.send(post_of(supervisors + "/t/resetOffsets", json::object{{"partitions", offsets}})).status ==
+        200);
+  }
+
   mock_kafka kafka;
   test_server server{{"--kafka-server", kafka.address()}};
 };
@@ -72,7 +80,7 @@ struct kafka_fixture {
 BOOST_FIXTURE_TEST_SUITE(kafka, kafka_fixture)
 
 BOOST_AUTO_TEST_CASE(messages_become_rows_and_bad_ones_are_kept) {
-  kafka.send({R"({"at":1,"n":"1","other":0})", "{\n \"at\": 2,\n \"n\": 2\n}",
+  kafka.send({R"({"at":1,"n":"1","other":0})", "{\"at\": 2, \"other\": {}\n, \"n\": 2\n}",
               "{\"at\":3,\"n\":3}\n{\"at\":4,\"n\":4}", "oops", ""});
   BOOST_TEST(supervise(R"(, "dimensionsSpec": {"dimensions": [{"name": "n", "type": "long"}]})",
                        R"(, "sasl.password": "swordfish")")
@@ -83,7 +91,11 @@ BOOST_AUTO_TEST_CASE(messages_become_rows_and_bad_ones_are_kept) {
   wait_until("it says that it runs", [&] {
     return contains(server.get(supervisors + "/t/status").to_string(), R"("state":"RUNNING")");
   });
+  BOOST_TEST(server.get(supervisors + "/t/status").at("payload").at("rejectedRows").integer() == 1);
+  BOOST_TEST(server.rows("SELECT source, spec LIKE '%swordfish%' FROM sys.supervisors") ==
+             R"([["events",false]])");
   BOOST_TEST(!contains(server.get(supervisors + "?full").to_string(), "swordfish"));
+  BOOST_TEST(server.send(post_of(supervisors, server.get(supervisors + "/t"))).status == 200);
 
   order("suspend");
   CHECK_CONTAINS(server.get(supervisors + "?state=true").to_string(), "SUSPENDED");
@@ -92,12 +104,48 @@ BOOST_AUTO_TEST_CASE(messages_become_rows_and_bad_ones_are_kept) {
   await_rows("SELECT SUM(n) FROM t", "[[15]]");
   order("reset");
   await_rows("SELECT SUM(n) FROM t", "[[30]]");
+  move_partition(0, 0);
+  await_rows("SELECT SUM(n) FROM t", "[[31]]");
   order("terminate");
   BOOST_TEST(server.get(supervisors).elements().empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_spec_shapes_messages_as_a_batch_task_would) {
+  kafka.send({R"({"at":1,"n":1,"who":"a","tags":["y","x"]})", R"({"at":2,"n":2,"who":"b","tags":["y","x"]})",
+              R"({"at":3,"n":4,"who":"bot"})", R"({"at":4,"n":"many","who":"c"})", R"({"n":8,"who":"d"})",
+              "oops", R"({"at":3600000,"n":16,"who":"a"})"});
+  BOOST_TEST(supervise(R"json(, "granularitySpec": {"queryGranularity": "hour"},
+      "dimensionsSpec": {"dimensions": [{"name": "tags", "multiValueHandling": "ARRAY"}]},
+      "transformSpec": {"transforms": [{"type": "expression", "name": "name", "expression": "upper(who)"}],
+                        "filter": {"type": "not", "field": {"type": "selector", "dimension": "name", "value": "BOT"}}},
+      "metricsSpec": [{"type": "longSum", "name": "total", "fieldName": "n"},
+                      {"type": "thetaSketch", "name": "people", "fieldName": "name"}])json")
+                 .status == 200);
+  await_rows("SELECT __time, SUM(total), APPROX_COUNT_DISTINCT_DS_THETA(people) FROM t GROUP BY 1 ORDER BY 1",
+             R"([["1970-01-01T00:00:00.000Z",3,2],["1970-01-01T01:00:00.000Z",16,1]])");
+  BOOST_TEST(server.rows("SELECT tags FROM t ORDER BY __time LIMIT 1") == R"([["[\"y\",\"x\"]"]])");
+  await_rows("SELECT COUNT(*) FROM t_rejected", "[[3]]");
+  CHECK_CONTAINS(server.rows("SELECT reason FROM t_rejected"), "[many] is not a BIGINT");
+}
+
+BOOST_AUTO_TEST_CASE(a_missing_offset_stops_the_stream_and_says_what_to_do) {
+  kafka.send({R"({"at":1})"});
+  BOOST_TEST(supervise().status == 200);
+  await_rows("SELECT COUNT(*) FROM t", "[[1]]");
+  order("suspend");
+  move_partition(0, 1000);
+  order("resume");
+  wait_until("it is unhealthy", [&] {
+    return server.send({.method = "GET", .target = supervisors + "/t/health"}).status == 503;
+  });
+  CHECK_CONTAINS(server.get(supervisors + "/t/status").to_string(), "no longer holds offset [1000]");
+  move_partition(0, 1);
+  kafka.send({R"({"at":2})"});
+  await_rows("SELECT COUNT(*) FROM t", "[[2]]");
+}
+
 BOOST_AUTO_TEST_CASE(a_spec_is_refused_rather_than_obeyed_in_part) {
-  CHECK_CONTAINS(supervise(R"(, "metricsSpec": [{"type": "count", "name": "c"}])").body, "[metricsSpec]");
+  CHECK_CONTAINS(supervise(R"(, "metricsSpec": [{"type": "median", "name": "c"}])").body, "[median]");
   CHECK_CONTAINS(supervise({}, R"(, "debug": "all")").body, "[debug] cannot be set");
   const mock_kafka unlisted;
   CHECK_CONTAINS(

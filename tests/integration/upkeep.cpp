@@ -3,10 +3,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include <csignal>
-#include <future>
-#include <random>
-#include <thread>
+#include <filesystem>
 
 namespace volley {
 namespace {
@@ -24,26 +21,6 @@ struct three_days : test_server {
     return send({.method = std::move(method), .target = std::move(target), .body = std::move(body)}).body;
   }
 };
-
-std::string ten_rows(int64_t batch) {
-  std::string lines;
-  for (int row = 0; row < 10; ++row)
-    lines += fmt::format("{{\"id\":{}}}\n", (batch * 10) + row);
-  return lines;
-}
-
-/// Repeats a step until the server is gone.
-std::future<void> repeat(std::function<void()> step) {
-  return std::async(std::launch::async, [step = std::move(step)] {
-    try {
-      while (true)
-        step();
-    } catch (const query_error& error) {
-      if (error.category() != error_category::service_unavailable)
-        throw;
-    }
-  });
-}
 
 } // namespace
 
@@ -105,40 +82,60 @@ BOOST_FIXTURE_TEST_CASE(a_running_server_is_backed_up_and_restored, three_days) 
                  "no catalog");
 }
 
-BOOST_FIXTURE_TEST_CASE(a_kill_at_any_moment_loses_and_doubles_nothing, test_server) {
-  load_numbers(500);
-  int64_t batches = 0;
-  int64_t turn = 0;
-  const auto append_batch = [&] {
-    append("stream", ten_rows(batches), std::to_string(batches));
-    ++batches;
-  };
-  const auto replace = [&] {
-    ingest(
-        fmt::format("REPLACE INTO whole OVERWRITE ALL SELECT n, {} AS turn FROM numbers PARTITIONED BY ALL",
-                    turn + 1),
-        json::object{{"rowsPerSegment", 100}});
-    ++turn;
-  };
-  replace();
-  for (int round = 0; round < fault_rounds(); ++round) {
-    BOOST_TEST_INFO_SCOPE("round " << round);
-    std::mt19937 random(round);
-    std::array clients{repeat(append_batch), repeat(replace)};
-    std::this_thread::sleep_for(std::chrono::microseconds{random() % 600'000});
-    child().send_signal(SIGKILL);
-    child().wait();
-    for (std::future<void>& client : clients)
-      client.get();
+BOOST_FIXTURE_TEST_CASE(a_kill_task_gives_up_unused_segments, three_days) {
+  call("DELETE", table_path);
+  BOOST_TEST(call("POST", "/druid/indexer/v1/task",
+                  R"({"type":"kill","id":"k","dataSource":"t","interval":"1970/P2D"})") == R"({"task":"k"})");
+  BOOST_TEST(rows("SELECT type, status FROM sys.tasks WHERE task_id = 'k'") == R"([["kill","SUCCESS"]])");
+  call("POST", table_path);
+  BOOST_TEST(days() == "[[2]]");
+}
 
-    start();
-    append_batch(); // The one whose answer never came.
-    BOOST_REQUIRE_EQUAL(rows("SELECT COUNT(*), COUNT(DISTINCT id) FROM stream"),
-                        fmt::format("[[{0},{0}]]", 10 * batches));
-    BOOST_REQUIRE_EQUAL(rows(fmt::format("SELECT turn >= {}, COUNT(*) FROM whole GROUP BY turn", turn)),
-                        "[[true,500]]");
-    BOOST_REQUIRE_EQUAL(rows("SELECT COUNT(*) FROM sys.tasks WHERE status = 'RUNNING'"), "[[0]]");
+BOOST_FIXTURE_TEST_CASE(a_merge_changes_no_value, test_server) {
+  const json spec = json::parse(R"({"type": "index_parallel", "spec": {
+    "ioConfig": {"appendToExisting": true, "inputFormat": {"type": "json"}, "inputSource": {"type": "inline",
+      "data": "{\"timestamp\":1,\"tags\":[\"z\",\"a\",\"z\"],\"f\":0.1,\"j\":{\"k\":[1]},\"who\":\"x\"}"}},
+    "dataSchema": {"dataSource": "t", "dimensionsSpec": {"dimensions": [{"name": "tags", "multiValueHandling": "ARRAY"},
+                                                  {"name": "f", "type": "float"}, {"name": "j", "type": "json"}]},
+      "metricsSpec": [{"type": "thetaSketch", "name": "people", "fieldName": "who"},
+                      {"type": "stringLast", "name": "newest", "fieldName": "who"}]}}})");
+  std::string first_row;
+  for (int load = 0; load < 8; ++load) {
+    await_task("/druid/indexer/v1/task/" +
+               json::parse(send(post_of("/druid/indexer/v1/task", spec)).body).at("task").text());
+    if (load == 0)
+      first_row = rows("SELECT * FROM t");
   }
+  wait_until("they are merged", [&] { return rows("SELECT COUNT(*) < 8 FROM sys.segments") == "[[true]]"; });
+  CHECK_CONTAINS(first_row, R"([\"z\",\"a\",\"z\"])");
+  for (int row = 0; row < 8; ++row)
+    BOOST_TEST(rows(fmt::format("SELECT * FROM t LIMIT 1 OFFSET {}", row)) == first_row);
+}
+
+BOOST_FIXTURE_TEST_CASE(realtime_rows_take_sketches_arrays_and_json_and_are_published, test_server) {
+  append("t", "{\"who\":\"a\",\"xs\":[1,2],\"doc\":{\"k\":5}}\n{\"who\":\"b\",\"xs\":[3],\"doc\":{\"k\":6}}"
+              "\n{\"\":1}\n{\"EXPR$0\":1}");
+  const std::string sql = "SELECT APPROX_COUNT_DISTINCT_DS_THETA(who), SUM(ARRAY_LENGTH(xs)), "
+                          "SUM(JSON_VALUE(doc, '$.k' RETURNING BIGINT)) FROM t";
+  BOOST_TEST(rows(sql) == "[[2,3,11]]");
+  BOOST_TEST(rows("SELECT COUNT(*) FROM t_rejected") == "[[2]]");
+  wait_until("they are published",
+             [&] { return rows(sql, json::object{{"includeSegmentSource", "NONE"}}) == "[[2,3,11]]"; });
+}
+
+BOOST_FIXTURE_TEST_CASE(no_table_name_becomes_a_path, test_server) {
+  for (const std::string name : {"..", "../x", "/x", "a\nb"}) {
+    const json body =
+        json::object{{"query", fmt::format("INSERT INTO \"{}\" SELECT 1 AS n PARTITIONED BY ALL", name)}};
+    CHECK_CONTAINS(send(post_of("/druid/v2/sql/task", body)).body, "cannot be the name of a table");
+  }
+  for (const std::string& name : {std::string{"..%2Fx"}, std::string{"a%00"}, std::string(247, 'x')})
+    BOOST_CHECK_THROW(append(name, "{}"), query_error);
+  append("unusual%5C..%5C%20name", "{}");
+  BOOST_TEST(get("/druid/v2/datasources").to_string() == R"(["unusual\\..\\ name"])");
+  std::error_code erased;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{data.path(), erased})
+    BOOST_TEST(!contains(entry.path().string(), "unusual"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

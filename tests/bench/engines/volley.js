@@ -64,11 +64,15 @@ export class Volley {
     const format = JSON.stringify({ type: "csv", findColumnsFromHeader: true, listDelimiter: "|" });
     const query = `REPLACE INTO ${name} OVERWRITE ALL SELECT ${selected}
       FROM TABLE(EXTERN('${source}', '${format}')) EXTEND (${declared}) PARTITIONED BY ${partitionedBy}`;
+    await this.ingest(query);
+  }
+
+  async ingest(query) {
     const { taskId } = JSON.parse(await this.call("/druid/v2/sql/task", { query }));
     for (;;) {
       const { status } = JSON.parse(await this.call(`/druid/indexer/v1/task/${taskId}/status`));
       if (status.status === "SUCCESS") return;
-      if (status.status !== "RUNNING") throw new Error(`Loading ${name} failed: ${status.errorMsg}`);
+      if (status.status !== "RUNNING") throw new Error(`An ingestion failed: ${status.errorMsg}`);
       await setTimeout(10);
     }
   }

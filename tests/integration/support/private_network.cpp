@@ -12,27 +12,27 @@ namespace {
 
 constexpr const char* ip = "/sbin/ip";
 
-bool unshare_network() {
-  if (unshare(CLONE_NEWNET) == 0)
-    return true;
-  const uid_t user = geteuid();
-  const gid_t group = getegid();
-  return unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 &&
-         std::ofstream{"/proc/self/setgroups"} << "deny" << std::flush &&
-         std::ofstream{"/proc/self/uid_map"} << fmt::format("0 {} 1", user) << std::flush &&
-         std::ofstream{"/proc/self/gid_map"} << fmt::format("0 {} 1", group) << std::flush;
-}
-
 bool set_up_network() {
   const std::string script =
       fmt::format("link set lo up\nlink add name hub type bridge\naddress add {}/24 dev hub\n"
                   "link set hub up\n",
                   virtual_host::gateway);
-  return std::filesystem::exists(ip) && unshare_network() &&
+  return std::filesystem::exists(ip) && unshare_as_root(CLONE_NEWNET) &&
          process{{ip, "-batch", "-"}, script}.wait().exit_code == 0;
 }
 
 } // namespace
+
+bool unshare_as_root(int kinds) {
+  if (unshare(kinds) == 0)
+    return true;
+  const uid_t user = geteuid();
+  const gid_t group = getegid();
+  return unshare(CLONE_NEWUSER | kinds) == 0 &&
+         std::ofstream{"/proc/self/setgroups"} << "deny" << std::flush &&
+         std::ofstream{"/proc/self/uid_map"} << fmt::format("0 {} 1", user) << std::flush &&
+         std::ofstream{"/proc/self/gid_map"} << fmt::format("0 {} 1", group) << std::flush;
+}
 
 bool enter_private_network() {
   static const bool has_entered = set_up_network();

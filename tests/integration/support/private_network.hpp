@@ -4,6 +4,9 @@
 
 namespace volley {
 
+/// Gives this process new namespaces of these `CLONE_` kinds, and one of users too if it is not root.
+bool unshare_as_root(int kinds);
+
 /// Moves this process, for good, into a network namespace that has only loopback. False if it may not have
 /// one.
 bool enter_private_network();

@@ -83,8 +83,9 @@ size_t api_client::live_queries() const {
 }
 
 test_server::test_server(arguments options) : options_{std::move(options)} {
-  options_.insert(options_.begin(),
-                  {"serve", "--port", "0", "--data-dir", data.path(), "--read-root", files.path()});
+  if (std::ranges::count(options_, "--data-dir") == 0)
+    options_.insert(options_.begin(), {"--data-dir", data.path()});
+  options_.insert(options_.begin(), {"serve", "--port", "0", "--read-root", files.path()});
   start();
 }
 

@@ -68,6 +68,32 @@ BOOST_AUTO_TEST_CASE(a_stray_value_is_rejected_and_a_fraction_widens_its_column)
   BOOST_TEST(parsed.rows.columns.size() == 3);
 }
 
+BOOST_AUTO_TEST_CASE(a_surprise_is_met_alike_early_and_late_among_many_messages) {
+  const table existing{.columns = {{.name = "n", .type = type_kind::bigint, .min = 0, .max = 9},
+                                   {.name = "s", .type = type_kind::text},
+                                   {.name = "rare", .type = type_kind::bigint}}};
+  std::string usual;
+  for (int count = 0; count < 300; ++count)
+    usual += R"({"__time":1,"n":1,"s":"a","rare":null})"
+             "\n";
+  for (const std::string surprise :
+       {R"({"rare":1,"n":1.5})", R"({"rare":1,"s":["b","c"]})", R"({"rare":1,"new":1})",
+        R"({"rare":1,"n":"x"})", R"({"rare":true})", R"({"rare":2,"s":{"k":1}})"}) {
+    BOOST_TEST_INFO_SCOPE(surprise);
+    const parsed_messages early = parse(R"({"n":1,"s":"a"})"
+                                        "\n" +
+                                            surprise,
+                                        &existing);
+    const parsed_messages late = parse(usual + surprise, &existing);
+    BOOST_REQUIRE_EQUAL(types_of(late), types_of(early));
+    BOOST_TEST(late.rejections.size() == early.rejections.size());
+    for (size_t column = 1; column < late.columns.size(); ++column)
+      if (early.rejections.empty())
+        BOOST_TEST(late.rows.columns[column].value_at(300).to_string() ==
+                   early.rows.columns[column].value_at(1).to_string());
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_named_time_field_is_required) {
   const parsed_messages parsed = parse("{\"at\":5}\n{\"n\":1}\n{\"at\":\"soon\"}", nullptr, "at");
   BOOST_TEST(rejected_places(parsed) == (std::vector<size_t>{1, 2}));

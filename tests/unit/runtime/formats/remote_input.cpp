@@ -1,7 +1,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/formats/parquet/writer.hpp"
+#include "tests/support/web_server.hpp"
 #include "tests/unit/runtime/formats/reading.hpp"
-#include "tests/unit/runtime/formats/web_server.hpp"
 
 #include <boost/test/unit_test.hpp>
 

@@ -1,4 +1,4 @@
-#include "tests/unit/runtime/formats/web_server.hpp"
+#include "tests/support/web_server.hpp"
 
 #include "runtime/base/error.hpp"
 
