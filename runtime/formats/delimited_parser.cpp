@@ -147,6 +147,8 @@ private:
     const bool is_sound = is_utf8_ && index.malformed.empty();
     first_fields_.clear();
     for (; next_line_ < index.line_count() && first_fields_.size() < batch_rows; ++next_line_) {
+      if (is_sound && format_.comment.empty() && !select_plain_rows(width))
+        break;
       const size_t count = text_.field_count(next_line_);
       const bool is_empty = index.line_start(next_line_ + 1) - index.line_start(next_line_) == count;
       if ((is_empty && (count == 1 || format_.skips_empty_rows)) || is_comment(next_line_))
@@ -158,6 +160,27 @@ private:
     if (is_finished_ && index.line_start(next_line_) < block_->text.size())
       faults.push_back(open_quote_fault());
     return true;
+  }
+
+  /// Takes full lines and passes blank ones. True if it stops at a line that is neither.
+  bool select_plain_rows(size_t width) {
+    const uint32_t* const lines = text_.index().lines.data();
+    const uint32_t* const starts = text_.index().starts.data();
+    const size_t line_count = text_.index().line_count();
+    size_t rows = first_fields_.size();
+    first_fields_.resize(batch_rows);
+    uint32_t* const output = first_fields_.data();
+    size_t line = next_line_;
+    for (; line < line_count && rows < batch_rows; ++line) {
+      const size_t bytes = starts[lines[line + 1]] - starts[lines[line]];
+      if (lines[line + 1] - lines[line] == width && bytes > width)
+        output[rows++] = lines[line];
+      else if (bytes > 1)
+        break;
+    }
+    first_fields_.resize(rows);
+    next_line_ = line;
+    return line < line_count && rows < batch_rows;
   }
 
   bool is_comment(size_t line) const {
@@ -260,6 +283,11 @@ private:
     }
     const bool may_split = may_hold_lists_ && type.physical_layout() == layout::lists;
     gather(source.position);
+    if (type == type_kind::bigint || type == type_kind::float64) {
+      conversion_options checking = options_;
+      checking.unusual_numbers = evidence;
+      return convert_column(raw_, type, checking, bad_values_);
+    }
     if (evidence != nullptr)
       evidence->add_fields(raw_.values.span());
     if (may_split && type.is_multi_value() && !source.has_held_lists) {

@@ -47,9 +47,10 @@ public:
       else if (std::ranges::all_of(ids, is_from_path))
         std::erase_if(source.files, [&](const input_file& file) { return rejects(filter, file); });
     }
-    stored_ = format.kind == format_kind::parquet
-                  ? parquet::open_scan(std::move(source.files), std::move(stored), options)
-                  : open_text_scan(std::move(source.files), std::move(format), std::move(stored), options);
+    stored_ =
+        format.kind == format_kind::parquet
+            ? parquet::open_scan(std::move(source.files), std::move(stored), std::move(format.facts), options)
+            : open_text_scan(std::move(source.files), std::move(format), std::move(stored), options);
   }
 
   std::unique_ptr<external_reader> make_reader() override { return std::make_unique<reader>(*this); }
@@ -120,6 +121,7 @@ external_input resolve_input(std::string_view input_source, std::string_view inp
     parquet::table_schema schema = parquet::read_table_schema(source.files);
     input.estimated_rows = static_cast<double>(schema.rows);
     format.list_columns = std::move(schema.list_columns);
+    format.facts = std::move(schema.facts);
   } else {
     input.estimated_rows = estimate_rows(source, format);
   }

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/gather.hpp"
 #include "runtime/formats/input_description.hpp"
+#include "runtime/formats/type_evidence.hpp"
 #include "runtime/text/numbers.hpp"
 #include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
@@ -86,12 +87,13 @@ std::optional<double> read_float(std::string_view text, const conversion_options
 }
 
 template <class Number, std::optional<Number> (*read_unsigned)(std::string_view)>
-std::optional<Number> read_signed(std::string_view field) {
+[[gnu::always_inline]] inline std::optional<Number> read_signed(std::string_view field) {
   const size_t sign_bytes = field.starts_with('-') ? 1 : 0;
-  const auto magnitude = read_unsigned({field.data() + sign_bytes, field.size() - sign_bytes});
-  if (!magnitude)
+  const std::string_view digits{field.data() + sign_bytes, field.size() - sign_bytes};
+  const auto magnitude = read_unsigned(digits);
+  if (!magnitude || has_leading_zero(digits))
     return std::nullopt;
-  return sign_bytes != 0 ? -*magnitude : *magnitude;
+  return *magnitude * (1 - (2 * static_cast<int>(sign_bytes)));
 }
 
 template <char Point>
@@ -119,6 +121,8 @@ column convert_numbers(field_span fields, const conversion_options& options,
       continue;
     }
     const std::string_view text = without_spaces(fields[row]);
+    if (options.unusual_numbers != nullptr && !text.empty())
+      options.unusual_numbers->add(type_evidence::kind_of(text));
     const std::optional<Number> number = text.empty() ? std::nullopt : read_any(text, options);
     output[row] = number.value_or(0);
     if (number)

@@ -6,9 +6,13 @@
 
 namespace volley {
 
+class type_evidence;
+
 struct conversion_options {
   bool removes_null_bytes = false;
   notation spelling;
+  /// If given, it is told of the fields of a BIGINT or a DOUBLE that are not plainly such numbers.
+  type_evidence* unusual_numbers = nullptr;
 };
 
 /// The raw fields of one column in one batch.

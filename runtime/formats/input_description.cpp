@@ -51,6 +51,30 @@ input_format parse_delimited(const json& description, bool is_csv) {
   return format;
 }
 
+fact_map parse_facts(const json& description) {
+  fact_map facts;
+  if (const json* const known = description.find("facts"))
+    for (const auto& [name, told] : known->members())
+      facts[name] = {.least = told.integer_or("least", INT64_MAX),
+                     .greatest = told.integer_or("greatest", INT64_MIN),
+                     .has_nulls = told.boolean_or("hasNulls", false),
+                     .labels = told.texts_of("labels")};
+  return facts;
+}
+
+json describe_facts(const fact_map& facts) {
+  json::object described;
+  for (const auto& [name, known] : facts) {
+    json told = json::object{};
+    if (known.least <= known.greatest)
+      told.set("least", known.least).set("greatest", known.greatest).set("hasNulls", known.has_nulls);
+    if (!known.labels.empty())
+      told.set("labels", array_of(known.labels));
+    described.push_back({name, std::move(told)});
+  }
+  return described;
+}
+
 void refuse_flattening(const json& description) {
   const json* const spec = description.find("flattenSpec");
   const json* const fields = spec != nullptr ? spec->find("fields") : nullptr;
@@ -71,7 +95,9 @@ input_format input_format::parse(std::string_view text) {
   else if (type == "json")
     format = {.kind = format_kind::json, .has_bare_keys = description.boolean_or("bareKeys", false)};
   else if (type == "parquet")
-    format = {.kind = format_kind::parquet, .list_columns = description.texts_of("listColumns")};
+    format = {.kind = format_kind::parquet,
+              .list_columns = description.texts_of("listColumns"),
+              .facts = parse_facts(description)};
   else
     throw query_error{error_category::invalid_input, "Input format type [{}] is not supported.", type}.hint(
         "Use csv, tsv, json or parquet.");
@@ -94,7 +120,9 @@ std::string input_format::to_json() const {
   if (kind == format_kind::json) {
     description.set("type", "json");
   } else if (kind == format_kind::parquet) {
-    description.set("type", "parquet").set("listColumns", array_of(list_columns));
+    description.set("type", "parquet")
+        .set("listColumns", array_of(list_columns))
+        .set("facts", describe_facts(facts));
   } else {
     description.set("type", has_quotes ? "csv" : "tsv")
         .set("delimiter", delimiter)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/base/error.hpp"
+#include "runtime/columns/data_type.hpp"
 #include "runtime/formats/local_notation.hpp"
 
 #include <cstdint>
@@ -13,6 +14,23 @@
 namespace volley {
 
 enum class format_kind : uint8_t { delimited, json, parquet };
+
+/// What is certain about a column of some Parquet files.
+struct column_facts {
+  // Of whole numbers, dates and times.
+  int64_t least = INT64_MAX;
+  int64_t greatest = INT64_MIN;
+  bool has_nulls = false;
+  std::vector<std::string> labels; ///< If not empty, every text that it holds, in order.
+
+  /// Whether the first three hold for the column when it is read as `type`.
+  bool bounds(const data_type& type) const {
+    return least <= greatest &&
+           (type.is_integral() || type == type_kind::date || type == type_kind::timestamp);
+  }
+};
+
+using fact_map = std::map<std::string, column_facts, std::less<>>;
 
 /// Druid's `inputFormat`.
 struct input_format {
@@ -45,6 +63,7 @@ struct input_format {
 
   /// For Parquet: the columns that are lists in some file.
   std::vector<std::string> list_columns;
+  fact_map facts;
 
   static input_format parse(std::string_view text);
   std::string to_json() const;

@@ -26,6 +26,16 @@ inline std::string_view without_spaces(std::string_view text) {
   return text;
 }
 
+/// Such as a postal code, which a number would not keep.
+inline bool has_leading_zero(std::string_view digits) {
+  constexpr uint16_t zero_and_digit = 0x3030;
+  uint16_t first_two = 0;
+  std::memcpy(&first_two, digits.data(), sizeof first_two);
+  const uint16_t differences = first_two ^ zero_and_digit;
+  // One test, since whether a number starts with 0 is hard to predict.
+  return (std::rotr(differences, 8) | (digits.size() > 1 ? 0U : 10U)) < 10;
+}
+
 /// Reads the usual short numbers by whole words. Any other field gives nothing, and takes the general way.
 namespace short_number {
 
@@ -59,7 +69,7 @@ inline size_t leading_digits(std::string_view field) {
   return field.size();
 }
 
-inline std::optional<int64_t> digits(std::string_view field) {
+[[gnu::always_inline]] inline std::optional<int64_t> digits(std::string_view field) {
   if (field.size() - 1 < word_bytes) {
     const uint64_t word = load(field.data(), field.size());
     return non_digits(word) == 0 ? std::optional<int64_t>{join_digits(word)} : std::nullopt;
@@ -75,7 +85,7 @@ inline std::optional<int64_t> digits(std::string_view field) {
 
 /// Digits with at most one `Point`. Both sides of the division are exact, so it rounds correctly.
 template <char Point>
-std::optional<double> decimal(std::string_view field) {
+[[gnu::always_inline]] inline std::optional<double> decimal(std::string_view field) {
   static constexpr std::array<double, word_bytes + 1> divisors{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1, 1};
   if (field.size() - 1 >= word_bytes || (field.size() == 1 && field.front() == Point))
     return std::nullopt;

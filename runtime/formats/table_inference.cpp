@@ -171,6 +171,7 @@ inferred_table infer_text(const listed_source& source, input_format format) {
 inferred_table infer_parquet(const listed_source& source, input_format format) {
   parquet::table_schema schema = parquet::read_table_schema(source.files);
   format.list_columns = schema.list_columns;
+  format.facts = schema.facts;
   return {.input = {.input_format = format.to_json(), .estimated_rows = static_cast<double>(schema.rows)},
           .columns = parquet::settle_types(schema, source.files)};
 }

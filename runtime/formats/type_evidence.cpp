@@ -25,11 +25,6 @@ bool is_digit(char character) {
   return character >= '0' && character <= '9';
 }
 
-/// Such as a postal code, which a number would not keep.
-bool has_leading_zero(std::string_view digits) {
-  return digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
-}
-
 value_kinds kind_of_integer(int64_t integer) {
   return kind::number |
          when(integer > max_exact_in_double || integer < -max_exact_in_double, kind::wide_integer);
@@ -59,7 +54,7 @@ value_kinds kind_of_number(std::string_view text, decimal_mark mark) {
   const std::string plain = as_plain_number(text, mark).value_or("");
   const std::string_view magnitude = std::string_view{plain}.substr(plain.starts_with('-') ? 1 : 0);
   if (magnitude.empty() || !(is_digit(magnitude.front()) || magnitude.front() == '.') ||
-      has_leading_zero(magnitude) || text.ends_with(','))
+      (magnitude.size() > 1 && has_leading_zero(magnitude)) || text.ends_with(','))
     return 0;
   if (std::ranges::all_of(magnitude, is_digit)) {
     const std::optional<int64_t> integer = parse_integer(plain);
@@ -168,7 +163,7 @@ value_kinds kind_of_longer_field(std::string_view field, std::string_view magnit
 }
 
 /// Gives what `kind_of_any` would, but quickly for the usual numbers.
-inline value_kinds kind_of_field(std::string_view field) {
+[[gnu::always_inline]] inline value_kinds kind_of_field(std::string_view field) {
   const size_t sign_bytes = field.size() > 1 && field.front() == '-' ? 1 : 0;
   const std::string_view magnitude{field.data() + sign_bytes, field.size() - sign_bytes};
   if (const auto integer = short_number::digits(magnitude))

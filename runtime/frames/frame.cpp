@@ -35,7 +35,9 @@ std::shared_ptr<const frame::parts> build_frame(size_t rows, size_t columns, con
 }
 
 shared_array<char> padded(shared_array<char> text) {
-  const bool is_padded = (reinterpret_cast<uintptr_t>(text.data()) | text.size()) % sizeof(uint64_t) == 0;
+  const size_t gap_bytes = (0 - text.size()) % sizeof(uint64_t);
+  const bool is_padded = reinterpret_cast<uintptr_t>(text.data()) % sizeof(uint64_t) == 0 &&
+                         std::all_of(text.end(), text.end() + gap_bytes, [](char byte) { return byte == 0; });
   return is_padded ? std::move(text) : padded_copy(text.span());
 }
 

@@ -57,6 +57,7 @@ public:
     const size_t piece_rows = rows_that_fit(rows);
     for (size_t first = 0; first < rows.rows; first += piece_rows) {
       const size_t count = std::min(piece_rows, rows.rows - first);
+      text_.reserve(expected_bytes_);
       writer_->append(rows.slice(first, count), text_);
       held_rows_ += count;
       if (text_.size() >= frame_bytes_)
@@ -79,13 +80,19 @@ private:
   }
 
   void flush(bool ends_run) {
+    // Text that zeros follow becomes a frame without a copy.
+    const size_t size = text_.size();
+    text_.resize(size + sizeof(uint64_t), 0);
+    text_.resize(size);
     output_.push_back({frame::of_text(std::exchange(held_rows_, 0), text_.share(), ends_run)});
+    expected_bytes_ = size + (size / 4);
   }
 
   std::unique_ptr<result_writer> writer_;
   size_t frame_bytes_;
   frame_queue& output_;
   buffer<char> text_;
+  size_t expected_bytes_ = 0;
   size_t held_rows_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "runtime/json/json_text.hpp"
 #include "runtime/text/base64.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
 
 #include <array>
@@ -357,7 +358,35 @@ formatter_pointer make_reals(type_kind kind, quoting style) {
   });
 }
 
+/// Rows mostly come in the order of their times, so the date is spelled only when it changes.
+class utc_time_printer {
+public:
+  explicit utc_time_printer(bool quoted) : quoted_{quoted} {}
+
+  char* operator()(char* output, int64_t time) {
+    return print_in_quotes_if(quoted_, output, [&](char* start) {
+      if (day_of(time) != day_) {
+        day_ = day_of(time);
+        date_bytes_ = print_date(date_.data(), time) - date_.data();
+      }
+      std::memcpy(start, date_.data(), date_.size());
+      start[date_bytes_] = 'T';
+      char* const end = print_time_of_day(start + date_bytes_ + 1, time);
+      *end = 'Z';
+      return end + 1;
+    });
+  }
+
+private:
+  bool quoted_;
+  int64_t day_ = INT64_MIN;
+  std::array<char, max_time_chars> date_{};
+  size_t date_bytes_ = 0;
+};
+
 formatter_pointer make_times(type_kind kind, quoting style, const time_zone& zone) {
+  if (kind != type_kind::time && zone.is_utc())
+    return make_numbers<int64_t>(style, utc_time_printer{style == quoting::json});
   return make_numbers<int64_t>(style, [kind, style, zone](char* output, int64_t time) {
     return print_in_quotes_if(style == quoting::json, output, [&](char* start) {
       return kind == type_kind::time ? print_time_of_day(start, time) : print_iso_time(start, time, zone);

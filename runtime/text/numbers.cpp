@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 namespace volley {
@@ -38,6 +40,35 @@ char* print_text(char* output, std::string_view text) {
   return std::ranges::copy(text, output).out;
 }
 
+constexpr uint64_t eight_digits_limit = 100'000'000;
+
+/// A byte for each digit, the first one lowest. Halves, quarters and eighths of the word are divided at once.
+uint64_t spread_digits(uint64_t number) {
+  const uint64_t fours = (number / 10'000) | ((number % 10'000) << 32U);
+  const uint64_t hundreds = ((fours * 10'486) >> 20U) & 0x0000'007F'0000'007F;
+  const uint64_t pairs = hundreds | ((fours - (hundreds * 100)) << 16U);
+  const uint64_t tens = ((pairs * 103) >> 10U) & 0x000F'000F'000F'000F;
+  return tens | ((pairs - (tens * 10)) << 8U);
+}
+
+void store_digits(char* output, uint64_t digits) {
+  digits |= 0x3030'3030'3030'3030;
+  std::memcpy(output, &digits, sizeof digits);
+}
+
+/// It has no branch for each digit, and writes at least eight bytes.
+char* print_magnitude(char* output, uint64_t number) {
+  if (number >= eight_digits_limit) {
+    output = print_magnitude(output, number / eight_digits_limit);
+    store_digits(output, spread_digits(number % eight_digits_limit));
+    return output + 8;
+  }
+  const uint64_t digits = spread_digits(number);
+  const int zeros = std::countr_zero(digits | (uint64_t{1} << 56U)) / 8;
+  store_digits(output, digits >> (8 * zeros));
+  return output + 8 - zeros;
+}
+
 char* add_missing_fraction(char* first, char* last) {
   return std::find(first, last, '.') == last ? print_text(last, ".0") : last;
 }
@@ -60,7 +91,7 @@ char* print_if_thousandths(char* output, double number) {
     return nullptr;
   if (std::signbit(number))
     *output++ = '-';
-  output = std::to_chars(output, output + max_number_chars - 1, thousandths / 1000).ptr;
+  output = print_magnitude(output, thousandths / 1000);
   const auto fraction = static_cast<int>(thousandths % 1000);
   output[0] = '.';
   output[1] = static_cast<char>('0' + (fraction / 100));
@@ -143,7 +174,9 @@ std::optional<int64_t> parse_decimal(std::string_view text, unsigned scale) {
 }
 
 char* print_integer(char* output, int64_t number) {
-  return std::to_chars(output, output + max_number_chars, number).ptr;
+  *output = '-';
+  const auto bits = static_cast<uint64_t>(number);
+  return print_magnitude(output + (number < 0 ? 1 : 0), number < 0 ? 0 - bits : bits);
 }
 
 char* print_double(char* output, double number) {

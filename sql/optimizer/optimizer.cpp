@@ -27,6 +27,7 @@ constexpr std::array rules{
     rule{split_averages, true}, // Again, for what was AVG(DISTINCT).
     rule{simplify_aggregates},
     rule{push_limits}, // Again, so that only the top rows' averages are divided.
+    rule{group_by_labels},
     rule{prune_columns},
     rule{rank_texts},
 };

@@ -41,6 +41,8 @@ plan reduce_build_sides(const plan& root, planning_context& context);
 
 /// Drops sorts that nothing can see, and applies limits before projections.
 plan push_limits(const plan& root, planning_context& context);
+/// Groups the text of Parquet files by its place among the few values that their dictionaries list.
+plan group_by_labels(const plan& root, planning_context& context);
 /// Scans text as ranks where it is grouped, joined or sorted, and decodes it as late as possible.
 plan rank_texts(const plan& root, planning_context& context);
 

@@ -1,5 +1,6 @@
 #include "sql/optimizer/statistics.hpp"
 
+#include "runtime/formats/input_description.hpp"
 #include "runtime/time/period.hpp"
 #include "sql/optimizer/selectivity.hpp"
 
@@ -93,6 +94,20 @@ relation_statistics of_unknown_rows(const std::vector<plan_column>& columns, dou
   relation_statistics result{.rows = std::max(1.0, rows)};
   for (const plan_column& column : columns)
     result.columns.emplace(column.id, guessed_column(column.type, result.rows));
+  return result;
+}
+
+relation_statistics of_external(const logical::external& external) {
+  relation_statistics result = of_unknown_rows(external.columns, external.input.estimated_rows);
+  const fact_map facts = input_format::parse(external.input.input_format).facts;
+  for (const plan_column& column : external.columns) {
+    if (const auto found = facts.find(column.name);
+        found != facts.end() && found->second.bounds(column.type)) {
+      column_statistics& known = result.columns.at(column.id);
+      known.bounds = {integer_range{found->second.least, found->second.greatest}, found->second.has_nulls};
+      fit_to_bounds(known);
+    }
+  }
   return result;
 }
 
@@ -364,7 +379,7 @@ relation_statistics plan_statistics::derive(const plan& node) {
   if (const auto* scan = node.as<logical::scan>())
     return of_scan(*scan);
   if (const auto* external = node.as<logical::external>())
-    return of_unknown_rows(external->columns, external->input.estimated_rows);
+    return of_external(*external);
   if (const auto* values = node.as<logical::values>())
     return of_values(*values);
   if (const auto* use = node.as<logical::shared>())

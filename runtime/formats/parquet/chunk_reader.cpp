@@ -128,6 +128,26 @@ leaf_entries chunk_reader::read(size_t rows) {
   return join(parts);
 }
 
+std::shared_ptr<const column> chunk_reader::read_only_dictionary(size_t max_entries) {
+  constexpr int32_t least_page_values = 1000;
+  const thrift::PageHeader first = read_header();
+  if (!first.__isset.dictionary || std::cmp_greater(first.dictionary.value_count, max_entries))
+    return nullptr;
+  next_offset_ = page_offset_;
+  read_page();
+  while (values_left_ > 0) {
+    const thrift::PageHeader header = read_header();
+    const int32_t count = header.__isset.data ? header.data.value_count : header.data_v2.value_count;
+    const encoding used{header.__isset.data ? header.data.encoding : header.data_v2.encoding};
+    values_left_ -= count;
+    if ((used != encoding::dictionary && used != encoding::plain_dictionary) || header.compressed_bytes < 0 ||
+        (count < least_page_values && values_left_ > 0))
+      return nullptr;
+    next_offset_ += header.compressed_bytes;
+  }
+  return dictionary_;
+}
+
 bool chunk_reader::pass_rows(size_t& rows) {
   const size_t end = page_.values.size();
   if (stored_.depth.repetition == 0) {
@@ -195,7 +215,7 @@ std::string_view chunk_reader::fetch(size_t count) {
   const uint64_t available = file_->pages_end() - next_offset_;
   if (count > available)
     throw damage{"The page reaches beyond the file."};
-  if (next_offset_ + count > window_offset_ + window_.size()) {
+  if (next_offset_ < window_offset_ || next_offset_ + count > window_offset_ + window_.size()) {
     file_->read(next_offset_, std::min<uint64_t>(std::max<uint64_t>(count, least_read_bytes), available),
                 window_);
     window_offset_ = next_offset_;

@@ -15,6 +15,10 @@ public:
   /// The entries of exactly so many rows, normalized. Bytes that have a dictionary stay coded.
   leaf_entries read(size_t rows);
 
+  /// Instead of `read`: the dictionary, if it has at most so many entries and every page uses it. Of the
+  /// other pages only the headers are read, and it gives up if they are too small to be worth that.
+  std::shared_ptr<const column> read_only_dictionary(size_t max_entries);
+
   bool is_at_end() const { return values_left_ == 0 && position_ == page_.values.size(); }
   /// Of the page that was read last, for messages.
   uint64_t page_offset() const { return page_offset_; }

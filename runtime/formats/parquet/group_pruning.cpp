@@ -42,16 +42,6 @@ std::optional<column> stored_ends(const thrift::Statistics& statistics, const le
   return std::nullopt;
 }
 
-std::optional<column> converted_ends(const thrift::Statistics& statistics, const leaf& stored,
-                                     bool has_type_order, type_kind wanted) {
-  try {
-    const std::optional<column> ends = stored_ends(statistics, stored, has_type_order);
-    return ends ? convert_directly(normalize(*ends, stored), stored, wanted) : std::nullopt;
-  } catch (const damage&) {
-    return std::nullopt; // The pages may still be sound.
-  }
-}
-
 bool is_nan(const value& end) {
   return end.is_real() && std::isnan(end.real());
 }
@@ -84,8 +74,7 @@ private:
       return {};
     column_summary summary{.may_have_values = statistics.null_count != group_.row_count};
     // A conversion through text may give NULL, so the count holds only where the ends convert directly.
-    const std::optional<column> ends = converted_ends(
-        statistics, stored->values, file_.has_type_order(stored->first_leaf), wanted.type.kind());
+    const std::optional<column> ends = ends_of_chunk(file_, group_, *stored, wanted.type.kind());
     if (!ends || is_nan(ends->value_at(0)) || is_nan(ends->value_at(1)) ||
         compare(ends->value_at(0), ends->value_at(1)) > 0)
       return summary;
@@ -137,6 +126,17 @@ private:
 };
 
 } // namespace
+
+std::optional<column> ends_of_chunk(const parquet_file& file, const thrift::RowGroup& group,
+                                    const shape& stored, type_kind wanted) {
+  try {
+    const std::optional<column> ends = stored_ends(group.chunks[stored.first_leaf].metadata.statistics,
+                                                   stored.values, file.has_type_order(stored.first_leaf));
+    return ends ? convert_directly(normalize(*ends, stored.values), stored.values, wanted) : std::nullopt;
+  } catch (const damage&) {
+    return std::nullopt; // The pages may still be sound.
+  }
+}
 
 bool is_ruled_out(const parquet_file& file, const thrift::RowGroup& group, std::span<const field> columns,
                   const read_options& options) {

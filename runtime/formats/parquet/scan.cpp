@@ -3,6 +3,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/formats/parquet/chunk_reader.hpp"
 #include "runtime/formats/parquet/column_converter.hpp"
+#include "runtime/formats/parquet/column_facts.hpp"
 #include "runtime/formats/parquet/group_pruning.hpp"
 
 #include <mutex>
@@ -112,16 +113,20 @@ private:
 
 class parquet_scan final : public format_scan {
 public:
-  parquet_scan(std::vector<input_file> files, std::vector<field> columns, const read_options& options)
-      : groups_{std::move(files), options}, columns_{std::move(columns)}, options_{options},
-        bad_rows_{options.max_parse_exceptions} {}
+  parquet_scan(std::vector<input_file> files, std::vector<field> columns, fact_map facts,
+               const read_options& options)
+      : groups_{std::move(files), options}, columns_{std::move(columns)}, facts_{std::move(facts)},
+        options_{options}, bad_rows_{options.max_parse_exceptions} {}
 
   std::unique_ptr<format_reader> make_reader() override { return std::make_unique<reader>(*this); }
 
 private:
   class reader final : public format_reader {
   public:
-    explicit reader(parquet_scan& scan) : scan_{scan} {}
+    explicit reader(parquet_scan& scan) : scan_{scan} {
+      for (const field& wanted : scan.columns_)
+        checks_.emplace_back(scan.facts_, wanted);
+    }
 
     std::optional<file_rows> next() override {
       if (rows_left_ == 0 && !start_group())
@@ -140,9 +145,10 @@ private:
         }
       }
       rows_left_ -= rows.rows;
-      return file_rows{is_bad.empty() ? std::move(rows)
-                                      : gather(rows, rows_where(is_bad.span(), false).span()),
-                       place_.source};
+      if (!is_bad.empty())
+        rows = gather(rows, rows_where(is_bad.span(), false).span());
+      check_facts(rows);
+      return file_rows{std::move(rows), place_.source};
     }
 
   private:
@@ -160,6 +166,15 @@ private:
         readers_.emplace_back(place_, wanted, scan_.options_.remove_null_bytes);
       rows_at_once_ = choose_batch_rows();
       return true;
+    }
+
+    void check_facts(const batch& rows) {
+      for (size_t index = 0; index < checks_.size(); ++index)
+        if (!checks_[index].passes(rows.columns[index]))
+          throw unreadable_input(
+              place_.source->path,
+              fmt::format("row group [{}], column [{}]", place_.index + 1, scan_.columns_[index].name),
+              "A value contradicts the file's statistics, or the file changed while it was being read.");
     }
 
     /// Fewer than usual if the rows are large, such as documents or pictures.
@@ -181,12 +196,14 @@ private:
     parquet_scan& scan_;
     group_place place_;
     std::vector<column_reader> readers_;
+    std::vector<fact_check> checks_;
     uint64_t rows_left_ = 0;
     size_t rows_at_once_ = batch_rows;
   };
 
   group_dealer groups_;
   std::vector<field> columns_;
+  fact_map facts_;
   read_options options_;
   bad_row_allowance bad_rows_;
 };
@@ -194,8 +211,8 @@ private:
 } // namespace
 
 std::unique_ptr<format_scan> open_scan(std::vector<input_file> files, std::vector<field> columns,
-                                       const read_options& options) {
-  return std::make_unique<parquet_scan>(std::move(files), std::move(columns), options);
+                                       fact_map facts, const read_options& options) {
+  return std::make_unique<parquet_scan>(std::move(files), std::move(columns), std::move(facts), options);
 }
 
 } // namespace volley::parquet

@@ -3,6 +3,7 @@
 #include "runtime/columns/gather.hpp"
 #include "runtime/formats/field_conversion.hpp"
 #include "runtime/formats/parquet/column_converter.hpp"
+#include "runtime/formats/parquet/column_facts.hpp"
 #include "runtime/formats/parquet/metadata.hpp"
 #include "runtime/formats/parquet/scan.hpp"
 #include "runtime/formats/type_evidence.hpp"
@@ -86,7 +87,7 @@ data_type with_scalars(const data_type& type, type_kind scalar) {
 template <class Visitor>
 bool visit_values(const std::vector<input_file>& files, field read, Visitor visit) {
   const bool is_list = read.type.kind() == type_kind::list;
-  const auto scan = open_scan(files, {std::move(read)}, {});
+  const auto scan = open_scan(files, {std::move(read)}, {}, {});
   const auto reader = scan->make_reader();
   while (const std::optional<file_rows> found = reader->next())
     if (found->file != nullptr &&
@@ -127,6 +128,7 @@ table_schema read_table_schema(const std::vector<input_file>& files) {
     if (source.size_bytes == 0 && files.size() > 1)
       continue;
     const parquet_file file{source};
+    add_ranges(schema.facts, file, positions.empty());
     for (const thrift::RowGroup& group : file.row_groups())
       schema.rows += group.row_count;
     for (const shape& stored : file.columns()) {

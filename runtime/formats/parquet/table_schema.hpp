@@ -21,6 +21,7 @@ struct column_type {
 struct table_schema {
   std::vector<std::pair<std::string, column_type>> columns; ///< In the order in which they first appear.
   std::vector<std::string> list_columns;
+  fact_map facts;
   uint64_t rows = 0;
 };
 

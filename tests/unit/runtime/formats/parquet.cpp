@@ -1,5 +1,6 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/expressions/calls.hpp"
+#include "runtime/formats/parquet/column_facts.hpp"
 #include "runtime/formats/parquet/writer.hpp"
 #include "runtime/results/export_folder.hpp"
 #include "runtime/time/calendar.hpp"
@@ -140,6 +141,36 @@ BOOST_AUTO_TEST_CASE(statistics_skip_only_row_groups_without_a_match) {
   BOOST_TEST(rows_read(table, op::in_list, 1, {"a", "z"}) == 1U);
   BOOST_TEST(rows_read(table, op::less, 2, {2.0}) == 5U);
   BOOST_TEST(rows_read(table, op::greater, 2, {100.0}) == 7U); // Any of them may hold NaN.
+}
+
+BOOST_AUTO_TEST_CASE(what_a_plan_takes_from_footers_and_dictionaries_is_checked) {
+  const std::vector<field> columns{
+      {"n", type_kind::bigint}, {"s", type_kind::text}, {"m", type_kind::bigint}};
+  write("a.parquet", columns, {{5, "y", 1}, {7, "y", 1}});
+  write("b.parquet", {columns[0], columns[1]}, {{-2, "x"}, {{}, "x"}, {0, {}}});
+  inferred_table table = infer_path(folder.path());
+  auto format = input_format::parse(table.input.input_format);
+  const column_facts numbers = format.facts.at("n");
+  BOOST_TEST((format.facts.size() == 1 && numbers.least == -2 && numbers.greatest == 7 && numbers.has_nulls));
+  format.facts["s"].labels =
+      parquet::find_labels(listed_source::parse(table.input.input_source).files, "s").value();
+  BOOST_CHECK(format.facts["s"].labels == (std::vector<std::string>{"x", "y"}));
+
+  const auto error_with = [&](const std::string& name, const column_facts& told) {
+    input_format changed = format;
+    changed.facts[name] = told;
+    return error_of([&] { read_rows({table.input.input_source, changed.to_json()}, table.columns); });
+  };
+  BOOST_TEST(error_with("n", numbers) == "");
+  BOOST_TEST(
+      holds(error_with("n", {-2, 6, true}), "a.parquet], row group [1], column [n]: A value contradicts"));
+  BOOST_TEST(
+      holds(error_with("n", {-2, 7, false}), "b.parquet], row group [1], column [n]: A value contradicts"));
+  BOOST_TEST(holds(error_with("s", {.labels = {"x"}}), "column [s]: A value contradicts"));
+
+  write("c.parquet", columns, {{1, "no", 1}, {1, "dictionary", 1}});
+  BOOST_TEST(
+      !parquet::find_labels(listed_source::parse(infer_path(folder.path()).input.input_source).files, "s"));
 }
 
 BOOST_AUTO_TEST_CASE(a_damaged_file_is_named_and_never_crashes) {

@@ -1,3 +1,6 @@
+#include "runtime/formats/padded_text.hpp"
+#include "runtime/formats/sample_check.hpp"
+#include "runtime/formats/type_evidence.hpp"
 #include "runtime/json/json.hpp"
 #include "tests/unit/runtime/formats/reading.hpp"
 
@@ -99,6 +102,81 @@ BOOST_AUTO_TEST_CASE(any_cut_into_blocks_and_shares_gives_each_row_once) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(json_keys_may_come_in_any_order_and_spelling) {
+  std::mt19937 random{4};
+  const std::vector<std::string> keys{"a", "a\"b", "a rather long name, 1", "a rather long name, 2", "é"};
+  const auto spaces = [&] {
+    return std::string(random() % 8 == 0 ? 1 + (random() % 20) : 0, " \n"[random() % 2]);
+  };
+  std::vector<field> columns;
+  for (const std::string& key : keys)
+    columns.push_back({key, type_kind::text});
+  row_list rows(2000, value::list(keys.size()));
+  std::string text;
+  for (value::list& row : rows) {
+    text += "{" + spaces();
+    for (size_t members = random() % 7, place = 0; members-- > 0; ++place) {
+      place = (random() % 4 == 0 ? random() : place) % keys.size();
+      const std::string content = awkward_text(random);
+      const json member =
+          std::array<json, 3>{json(content), json(place), json(json::array{content, json::object{}})}.at(
+              random() % 3);
+      row[place] = member.is_text() ? content : member.to_string();
+      text += (place == 0 && random() % 2 == 0 ? R"("\u0061")" : json_quoted(keys[place])) + spaces() + ":" +
+              spaces();
+      text += member.to_string() + spaces() + (members > 0 ? "," + spaces() : "");
+    }
+    text += "}\n";
+  }
+  BOOST_CHECK(read_rows(local(folder.write("t.json", text), R"({"type":"json"})"), columns,
+                        {.block_bytes = 999}) == rows);
+}
+
+BOOST_AUTO_TEST_CASE(a_broken_json_record_costs_only_itself) {
+  const std::string sound = R"({"n":1,"s":"x\"y","o":{"l":[1,{}]}})";
+  std::vector<std::string> broken{R"({"n":1,})",
+                                  R"({"n" 1})",
+                                  R"({"n":1 "s":"x"})",
+                                  R"({,"n":1})",
+                                  R"({n:1})",
+                                  R"({"n":1,"s":"\q"})",
+                                  R"({"n":1,"s":nul})",
+                                  R"({"n":1,"o":{"l":[1 2]}})",
+                                  "{\"n\":1,\"other\":\"\xFF\"}",
+                                  "{\"s\":\"\t\"}"};
+  for (size_t size = 1; size < sound.size(); ++size)
+    broken.push_back(sound.substr(0, size));
+  const std::vector<field> columns{{"n", type_kind::bigint}, {"s", type_kind::text}, {"o", type_kind::json}};
+  for (const std::string& record : broken) {
+    const auto input = local(folder.write("t.json", fmt::format("{0}\n{1}\n{0}\n{0}\n", sound, record)),
+                             R"({"type":"json"})");
+    BOOST_TEST(holds(error_of([&] { read_rows(input, columns); }), "line [2]"));
+    BOOST_TEST(read_rows(input, columns, {.max_parse_exceptions = 1}).size() == 3U, record);
+  }
+  BOOST_TEST(holds(table_in("// note\n[{\"a\":1}]", "t.json"),
+                   "line [1], column [1]: [// note] is not a JSON object"));
+}
+
+BOOST_AUTO_TEST_CASE(the_quick_ways_to_tell_a_number_agree_with_the_general_one) {
+  std::mt19937 random{5};
+  const auto digits = [&] {
+    std::string text(random() % (random() % 2 == 0 ? 5 : 20), '0');
+    std::ranges::generate(text, [&] { return "0001234567899"[random() % 13]; });
+    return text;
+  };
+  const auto one_of = [&](std::initializer_list<const char*> texts) {
+    return texts.begin()[random() % texts.size()];
+  };
+  for (int round = 0; round < 20'000; ++round) {
+    std::string number = one_of({"", "", "-"}) + digits();
+    number += one_of({".", ".", ",", ""}) + digits();
+    number += one_of({"", "", "", "e-07", "E+99", "e5", "e-400"});
+    text_arena arena;
+    if (type_evidence::kind_of(arena.keep(number)) != type_evidence::kind_of(arena.keep(" " + number)))
+      BOOST_ERROR(number);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_ways_of_saving_a_table_read_alike) {
   using namespace std::string_view_literals;
   for (const std::string_view saved :
@@ -106,11 +184,25 @@ BOOST_AUTO_TEST_CASE(the_ways_of_saving_a_table_read_alike) {
         "\xEF\xBB\xBF"
         "a,b\n1,x\n2,y\n"sv,
         "a;b\n1;x\n2;y\n"sv, "a\tb\n1\tx\n2\ty\n"sv, "a|b\n1|x\n2|y\n"sv, "a, b\n1, x\n2, \"y\"\n"sv,
-        "sep=;\na;b\n1;x\n2;y\n"sv, "Report\n\na,b\n1,x\n2,y\n"sv, "a,b,\n1,x,\n\n2,y,\n,,\n"sv,
-        "\"a\",\"b\"\n\"1\",\"x\"\n\"2\",\"y\"\n"sv,
+        "sep=;\na;b\n1;x\n2;y\n"sv, "Report\n\na,b\n1,x\n2,y\n"sv,
+        "# Made today\n# by us, for you\na,b\n1,x\n2,y\n"sv, "a,b\r\n1,x\r\n2,y\r\n\x1A"sv,
+        "a,b,\n1,x,\n\n2,y,\n,,\n"sv, "\"a\",\"b\"\n\"1\",\"x\"\n\"2\",\"y\"\n"sv,
         "\xFF\xFE"
         "a\0,\0b\0\n\0001\0,\0x\0\n\0002\0,\0y\0\n\0"sv})
     BOOST_TEST(table_in(saved) == "a BIGINT, b VARCHAR: [1, 'x'] [2, 'y']");
+}
+
+BOOST_AUTO_TEST_CASE(a_leading_hash_is_not_always_a_remark) {
+  BOOST_TEST(table_in("#id,b\n1,x\n") == "#id BIGINT, b VARCHAR: [1, 'x']");
+  BOOST_TEST(table_in("#id,b\np,x\nq,y\n") == "#id VARCHAR, b VARCHAR: ['p', 'x'] ['q', 'y']");
+  BOOST_TEST(table_in("## Version 4\n#id,b\n1,x\n") == "#id BIGINT, b VARCHAR: [1, 'x']");
+  BOOST_TEST(table_in("#f00,1\n#0f0,2\nred,3\n") ==
+             "column_1 VARCHAR, column_2 BIGINT: ['#f00', 1] ['#0f0', 2] ['red', 3]");
+}
+
+BOOST_AUTO_TEST_CASE(empty_quotes_are_null_only_where_every_field_is_quoted) {
+  BOOST_TEST(table_in("\"a\",\"b\"\n\"x\",\"\"\n") == "a VARCHAR, b VARCHAR: ['x', NULL]");
+  BOOST_TEST(table_in("a,b\n,\"\"\n") == "a VARCHAR, b VARCHAR: [NULL, '']");
 }
 
 BOOST_AUTO_TEST_CASE(another_encoding_must_be_named) {
@@ -122,6 +214,8 @@ BOOST_AUTO_TEST_CASE(inference_keeps_every_value) {
   BOOST_TEST(holds(table_in("a\n12\n007\n"), "a VARCHAR: ['12'] ['007']"));
   BOOST_TEST(holds(table_in("a\n1\n12345678901234567890\n"), "a VARCHAR:"));
   BOOST_TEST(holds(table_in("a\n0.5\n9007199254740993\n"), "a VARCHAR:"));
+  BOOST_TEST(holds(table_in("a\n0.1000000000000000001\n"), "a VARCHAR:"));
+  BOOST_TEST(table_in("a\n1.000000000000000056e-01\n") == "a DOUBLE: [0.1]");
   BOOST_TEST(holds(table_in("a\n+41\n+43\n"), "a VARCHAR:"));
   BOOST_TEST(holds(table_in("a\n555 123 456\n"), "a VARCHAR:"));
   BOOST_TEST(holds(table_in("a\n2024-01-02T03:04:05.678901\n"), "a VARCHAR:"));
@@ -167,6 +261,7 @@ BOOST_AUTO_TEST_CASE(what_reads_in_two_ways_stays_text_until_an_option_decides) 
   BOOST_TEST(holds(table_in("a;b\n1,234;x\n"), "['1,234', 'x'] Column [a] is read as text, since the comma"));
   BOOST_TEST(holds(table_in("a;b\n1,234;x\n", "t.csv", {.decimal_mark = "."}), "[1234, 'x']"));
   BOOST_TEST(holds(table_in("a;b\n1,234;x\n", "t.csv", {.decimal_mark = ","}), "[1.234, 'x']"));
+  BOOST_TEST(holds(table_in("a\n12/31/24\n"), "since the century in [12/31/24] is unclear"));
   BOOST_TEST(holds(table_in("a\n$5\n"), "Column [a] is read as text, since it holds the unit in [$5]."));
   BOOST_TEST(holds(table_in("a;b\n1,2;0.5\n"), "['1,2', 0.5]"));
   BOOST_TEST(holds(table_in("a\n1\n2\nTotal\n"), "Column [a] is read as text, since it holds [Total]."));
@@ -203,6 +298,14 @@ BOOST_AUTO_TEST_CASE(a_scan_notices_whatever_a_sample_missed) {
   for (const char* const last :
        {R"({"a":1.5})", R"({"a":"1"})", R"({"b":["x"]})", R"({"c":[0.5]})", R"({"c":1})", R"({"d":1})"})
     BOOST_TEST(holds(outcome("t.json", lines + last), sample_misfit_fault));
+}
+
+BOOST_AUTO_TEST_CASE(a_sample_is_checked_only_in_the_columns_that_are_read) {
+  bool took_sample = false;
+  const std::string path = folder.write("t.csv", "a,b\n" + repeated("1000000,2000000\n", 70'000) + "3,x\n");
+  const inferred_table table = infer_path(path, {}, {.unrestricted = true, .took_sample = &took_sample});
+  BOOST_TEST(sample_holds(table.input, {table.columns[0]}));
+  BOOST_TEST(!sample_holds(table.input, {table.columns[1]}));
 }
 
 BOOST_AUTO_TEST_CASE(drill_reads_rows_as_lists_and_keys_without_quotes) {
