@@ -7,13 +7,32 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <future>
 #include <set>
 
 namespace volley {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Each sync waits for the disk, which can serve many at once.
+void sync_files(std::span<const std::string> paths) {
+  constexpr size_t files_per_thread = 8;
+  constexpr size_t most_threads = 32;
+  const size_t threads = std::clamp<size_t>(paths.size() / files_per_thread, 1, most_threads);
+  const auto sync_share = [&](size_t first) {
+    for (size_t number = first; number < paths.size(); number += threads)
+      file::open_for_reading(paths[number]).sync();
+  };
+  std::vector<std::future<void>> others;
+  for (size_t thread = 1; thread < threads; ++thread)
+    others.push_back(std::async(std::launch::async, sync_share, thread));
+  sync_share(0);
+  for (std::future<void>& other : others)
+    other.get();
+}
 
 class folder_storage final : public deep_storage {
 public:
@@ -27,13 +46,15 @@ public:
 
   void store(const std::string& folder) override {
     std::set<fs::path> folders;
+    std::vector<std::string> files;
     for (const auto& [path, bytes] : list_local(folder)) {
-      file::open_for_reading(local_path(path)).sync();
+      files.push_back(local_path(path));
       for (fs::path above = local_path(path); above != local_folder();) {
         above = above.parent_path();
         folders.insert(above);
       }
     }
+    sync_files(files);
     for (const fs::path& named : folders)
       file::open_for_reading(named).sync();
   }

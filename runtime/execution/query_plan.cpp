@@ -26,7 +26,9 @@ void add_source_inputs(schema::Source::Reader source, std::vector<stage_input>& 
     inputs.push_back({source.getWindow().getStage(), input_mode::collected});
     break;
   case schema::Source::SORTED:
-    inputs.push_back({source.getSorted().getStage(), input_mode::shared});
+    inputs.push_back({source.getSorted().getStage(), source.getSorted().getRowsPerSegment() > 0
+                                                         ? input_mode::streamed
+                                                         : input_mode::shared});
     break;
   default:
     break;

@@ -149,6 +149,9 @@ buffer<uint32_t> group_table::find_mismatches(const search& rows, const Rows& ch
   }
   for (size_t text = 0; text < texts_.size(); ++text) {
     const column& wanted = rows.keys[words_.size() + text];
+    // The held texts of a large table are far apart. Asked for together, their cache misses overlap.
+    for (size_t index = 0; index < count && slots_.size() > cached_slots; ++index)
+      __builtin_prefetch(texts_[text].text(groups[chosen[index]]).data());
     for (size_t index = 0; index < count; ++index)
       if (differs[index] == 0 &&
           texts_[text].text(groups[chosen[index]]) != text_or_empty(wanted, chosen[index]))

@@ -1,7 +1,7 @@
 #include "runtime/sorting/sorted_merge.hpp"
 
+#include "runtime/sorting/chunk_pool.hpp"
 #include "runtime/sorting/sort_sink.hpp"
-#include "runtime/sorting/sorted_runs.hpp"
 
 namespace volley {
 namespace {
@@ -14,25 +14,8 @@ struct wanted_range {
 
 struct shared_merge {
   sorted_runs runs;
-  bool gives_segments = false;
   std::vector<wanted_range> ranges;
 };
-
-std::vector<order_range> cut_into_segments(const sorted_runs& runs, size_t rows_per_segment,
-                                           size_t partitions) {
-  // A segment is built in memory, in a few copies, and no buffer of a message may pass 512 MiB.
-  constexpr size_t most_segment_bytes = size_t{448} << 20U;
-  constexpr size_t least_shared_rows = 500'000;
-  const size_t segment_bytes = std::min(memory::limit_bytes() / 8 / partitions, most_segment_bytes);
-  const size_t even_share = runs.whole().rows() / partitions;
-  const size_t most_rows =
-      std::min({rows_per_segment, std::max<size_t>(segment_bytes / runs.bytes_per_row(), 1),
-                std::max(even_share + (even_share / 3), least_shared_rows)});
-  std::vector<order_range> ranges;
-  for (const order_range& chunk : runs.split_by_first_key())
-    std::ranges::move(runs.split(chunk, most_rows), std::back_inserter(ranges));
-  return ranges;
-}
 
 std::vector<order_range> cut_for_cache(const sorted_runs& runs, size_t frame_bytes) {
   // Each range visits every run, so with many runs it must be longer.
@@ -74,9 +57,6 @@ public:
 
     const wanted_range& wanted = merge_.ranges[next_range_];
     next_range_ += partitions_;
-    // A segment's writer puts its rows in order.
-    if (merge_.gives_segments)
-      return {.rows = merge_.runs.collect(wanted.range)};
     rows_ = merge_.runs.collect(wanted.range);
     order_ = wanted.range.slices.size() == 1 ? consecutive_rows(0, rows_.rows)
                                              : sorted_order(rows_, merge_.runs.keys());
@@ -95,18 +75,62 @@ private:
   bool is_in_run_ = false;
 };
 
+/// Gives the rows of one segment at a time. Their writer puts them in order.
+class segment_rows_source final : public row_source {
+public:
+  segment_rows_source(chunk_pool& pool, bool reports_spill) : pool_{pool}, reports_spill_{reports_spill} {}
+
+  void accept(uint32_t /*from_stage*/, frame input) override { pool_.add(std::move(input)); }
+  void close_input() override {
+    is_closed_ = true;
+    pool_.close();
+  }
+  void spill() override { pool_.spill(); }
+  size_t spilled_bytes() const override { return reports_spill_ ? pool_.spilled_bytes() : 0; }
+
+  source_output next() override {
+    if (std::exchange(is_writing_, false))
+      pool_.end_writing();
+    if (const std::optional<segment_rows> ready = pool_.start_writing()) {
+      is_writing_ = true;
+      return {.rows = ready->runs->collect(ready->range)};
+    }
+    if (!is_closed_)
+      return {source_state::needs_input};
+    return {pool_.is_drained() ? source_state::finished : source_state::waiting};
+  }
+
+private:
+  chunk_pool& pool_;
+  bool reports_spill_;
+  bool is_closed_ = false;
+  bool is_writing_ = false;
+};
+
+source_factory prepare_segment_rows(const stage_context& stage, std::vector<order_key> keys,
+                                    size_t rows_per_segment) {
+  // Well above how far apart the partitions that read one file can be.
+  constexpr size_t quiet_bytes_per_partition = size_t{16} << 20U;
+  const auto pool = std::make_shared<chunk_pool>(
+      chunk_pool::options{.keys = std::move(keys),
+                          .rows_per_segment = rows_per_segment,
+                          .partitions = stage.placement.partitions,
+                          .quiet_bytes = quiet_bytes_per_partition * stage.placement.partitions,
+                          .always_spill = stage.query.always_spill()});
+  return [pool](uint32_t partition) { return std::make_unique<segment_rows_source>(*pool, partition == 0); };
+}
+
 } // namespace
 
 source_factory prepare_sorted_merge(stage_context& stage, schema::SortedMerge::Reader plan) {
-  const auto keys = stage.query.plan().stage(plan.getStage()).getOutput().getSort().getKeys();
-  const auto merge = std::make_shared<shared_merge>(
-      shared_merge{{stage.frames_of(plan.getStage()), read_order(keys)}, plan.getRowsPerSegment() > 0});
+  const auto keys = read_order(stage.query.plan().stage(plan.getStage()).getOutput().getSort().getKeys());
+  if (plan.getRowsPerSegment() > 0)
+    return prepare_segment_rows(stage, keys, plan.getRowsPerSegment());
+  const auto merge = std::make_shared<shared_merge>(shared_merge{{stage.frames_of(plan.getStage()), keys}});
   const size_t partitions = stage.placement.partitions;
-  stage.preparation.add_phase(1, [merge, plan, partitions, frame_bytes = stage.query.frame_bytes()](size_t) {
-    merge->ranges = apply_limit(merge->gives_segments
-                                    ? cut_into_segments(merge->runs, plan.getRowsPerSegment(), partitions)
-                                    : cut_for_cache(merge->runs, frame_bytes),
-                                plan.getOffset(), plan.getLimit() < 0 ? UINT64_MAX : plan.getLimit());
+  stage.preparation.add_phase(1, [merge, plan, frame_bytes = stage.query.frame_bytes()](size_t) {
+    merge->ranges = apply_limit(cut_for_cache(merge->runs, frame_bytes), plan.getOffset(),
+                                plan.getLimit() < 0 ? UINT64_MAX : plan.getLimit());
   });
   return [merge, partitions](uint32_t partition) {
     return std::make_unique<merge_source>(*merge, partition, partitions);

@@ -84,6 +84,11 @@ std::vector<order_range> sorted_runs::split_by_first_key() const {
   return ranges;
 }
 
+value sorted_runs::first_key_of(const order_range& range) const {
+  const run_slice& slice = range.slices.front();
+  return runs_[slice.run][keys_.front().column].value_at(slice.first);
+}
+
 std::vector<sorted_runs::sample> sorted_runs::sorted_samples(const order_range& range, size_t stride) const {
   std::vector<sample> samples;
   std::vector<batch> keys;

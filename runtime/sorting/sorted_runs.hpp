@@ -30,6 +30,7 @@ public:
 
   /// One range for each value of the first key, in order.
   std::vector<order_range> split_by_first_key() const;
+  value first_key_of(const order_range& range) const;
 
   /// Into ranges of about equal size, none above `most_rows`.
   std::vector<order_range> split(const order_range& range, size_t most_rows) const;

@@ -92,17 +92,70 @@ private:
   std::vector<tie> unsorted_;
 };
 
-/// `texts` has no NULLs.
-column encode_present(const column& texts) {
-  group_table distinct{1, 1};
-  buffer<uint32_t> codes;
+/// How many words hold any of the texts together with its length, if one or two do. Otherwise 0.
+size_t words_for_each(const column& texts) {
+  if (texts.is_coded() || texts.shared_bytes().empty())
+    return 0;
+  const auto offsets = texts.offsets();
+  uint32_t length_bits = 0;
+  for (size_t row = 0; row < texts.size(); ++row)
+    length_bits |= offsets[row + 1] - offsets[row];
+  const size_t words = (length_bits / sizeof(uint64_t)) + 1;
+  return words <= 2 ? words : 0;
+}
+
+/// Short texts as integers, which are far quicker to hash and compare. The last byte holds the length.
+std::vector<column> as_words(const column& texts, size_t word_count) {
+  const auto offsets = texts.offsets();
+  std::vector<column> words;
+  for (size_t word = 0; word < word_count; ++word) {
+    const char* const bytes = texts.shared_bytes().data() + (word * sizeof(uint64_t));
+    std::array<uint64_t, 16> masks{};
+    std::array<uint64_t, 16> lengths{};
+    for (uint64_t length = word * sizeof(uint64_t); length < masks.size(); ++length) {
+      const uint64_t used_bytes = length - (word * sizeof(uint64_t));
+      masks.at(length) = used_bytes >= sizeof(uint64_t) ? UINT64_MAX : (uint64_t{1} << (8 * used_bytes)) - 1;
+    }
+    for (uint64_t length = 0; length < lengths.size() && word + 1 == word_count; ++length)
+      lengths.at(length) = length << 56U;
+    buffer<uint64_t> made{texts.size()};
+    for (size_t row = 0; row < texts.size(); ++row) {
+      const uint32_t length = offsets[row + 1] - offsets[row];
+      uint64_t loaded = 0;
+      std::memcpy(&loaded, bytes + offsets[row], sizeof loaded);
+      made[row] = (loaded & masks[length]) | lengths[length];
+    }
+    words.push_back(column::of_integers(made.share().as<int64_t>()));
+  }
+  return words;
+}
+
+/// Gives each row the number of its text among the distinct ones, and returns those.
+column find_distinct(const column& texts, buffer<uint32_t>& codes) {
+  const size_t word_count = words_for_each(texts);
+  group_table distinct{std::max<size_t>(word_count, 1), word_count == 0 ? 1U : 0U};
   codes.reserve(texts.size());
   for (size_t first = 0; first < texts.size(); first += batch_rows) {
     const column part = texts.slice(first, std::min(batch_rows, texts.size() - first));
-    const column hashes = column::of_integers(hash_rows({&part, 1}, part.size()).share().as<int64_t>());
-    codes.append(distinct.find_or_add(std::array{hashes, part}).span());
+    const std::vector<column> keys =
+        word_count > 0
+            ? as_words(part, word_count)
+            : std::vector{column::of_integers(hash_rows({&part, 1}, part.size()).share().as<int64_t>()),
+                          part};
+    codes.append(distinct.find_or_add(keys).span());
   }
-  const column entries = distinct.take_keys().back();
+  if (word_count == 0)
+    return distinct.take_keys().back();
+  buffer<uint32_t> row_of_code{distinct.size()};
+  for (uint32_t row = 0; row < codes.size(); ++row)
+    row_of_code[codes[row]] = row;
+  return gather(texts, row_of_code.span());
+}
+
+/// `texts` has no NULLs.
+column encode_present(const column& texts) {
+  buffer<uint32_t> codes;
+  const column entries = find_distinct(texts, codes);
   const buffer<uint32_t> order = text_sorter{entries}.sort();
   buffer<uint32_t> ranks{order.size()};
   for (uint32_t rank = 0; rank < order.size(); ++rank)

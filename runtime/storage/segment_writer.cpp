@@ -34,25 +34,55 @@ column without_stray_numbers(const column& numbers) {
              : column::of_reals(filled.share().as<double>(), numbers.nulls());
 }
 
+constexpr size_t short_list_codes = 6;
+
+/// It may read and write a few codes past the list. A short one is sorted without a branch, which would be a
+/// guess.
+void copy_sorted(std::span<const uint32_t> list, uint32_t* output) {
+  if (list.size() > short_list_codes) {
+    std::sort(output, std::ranges::copy(list, output).out);
+    return;
+  }
+  std::array<uint32_t, short_list_codes> codes{};
+  for (size_t place = 0; place < codes.size(); ++place)
+    codes[place] = *(list.data() + place) | (0U - static_cast<uint32_t>(place >= list.size()));
+#pragma GCC unroll 6
+  for (size_t round = 0; round < codes.size(); ++round) {
+#pragma GCC unroll 3
+    for (size_t left = round % 2; left + 1 < codes.size(); left += 2) {
+      const uint32_t lesser = std::min(codes[left], codes[left + 1]);
+      codes[left + 1] = std::max(codes[left], codes[left + 1]);
+      codes[left] = lesser;
+    }
+  }
+  std::ranges::copy(codes, output);
+}
+
 /// Codes the elements and sorts each row's, with NULL first. A row of no values, or of one NULL, becomes
 /// NULL.
 column normalize_multi_value(const column& lists, bool sorts_values) {
   const column elements = with_sorted_dictionary(used_elements(lists));
   const auto offsets = lists.offsets();
-  buffer<uint32_t> new_offsets{1, 0};
-  buffer<uint32_t> codes; // Plus one, and 0 for NULL.
+  buffer<uint32_t> codes{elements.codes()}; // Plus one, and 0 for NULL.
+  for (uint32_t& code : codes)
+    ++code;
+  for (size_t element = 0; element < elements.nulls().size(); ++element)
+    codes[element] = elements.nulls()[element] != 0 ? 0 : codes[element];
+  buffer<uint32_t> new_offsets{lists.size() + 1, 0};
+  buffer<uint32_t> sorted{codes.size() + short_list_codes};
   buffer<uint8_t> nulls{lists.size()};
-  codes.reserve(elements.size());
   for (size_t row = 0; row < lists.size(); ++row) {
-    const size_t first = offsets[row] - offsets.front();
-    const size_t count = offsets[row + 1] - offsets[row];
-    nulls[row] = count == 0 || (count == 1 && elements.is_null(first)) ? 1 : 0;
-    for (size_t element = first; nulls[row] == 0 && element < first + count; ++element)
-      codes.push_back(elements.is_null(element) ? 0 : elements.codes()[element] + 1);
-    if (count > 1 && sorts_values)
-      std::sort(codes.end() - count, codes.end());
-    new_offsets.push_back(codes.size());
+    const std::span<const uint32_t> list{codes.data() + offsets[row] - offsets.front(),
+                                         offsets[row + 1] - offsets[row]};
+    nulls[row] = list.empty() || (list.front() == 0 && list.size() == 1) ? 1 : 0;
+    if (sorts_values)
+      copy_sorted(list, sorted.data() + new_offsets[row]);
+    else
+      std::ranges::copy(list, sorted.data() + new_offsets[row]);
+    new_offsets[row + 1] = new_offsets[row] + (nulls[row] != 0 ? 0 : list.size());
   }
+  sorted.resize(new_offsets.back());
+  codes = std::move(sorted);
   buffer<uint8_t> null_elements{codes.size()};
   for (size_t element = 0; element < codes.size(); ++element) {
     null_elements[element] = codes[element] == 0 ? 1 : 0;
