@@ -5,6 +5,7 @@
 #include "runtime/memory/spill_space.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace volley {
 
@@ -40,9 +41,11 @@ public:
     mapped_->claimed_bytes += held.size_bytes();
     held.append_to(file_);
     const shared_array<char> written{mapped_, mapped_->bytes.data() + used_bytes_, held.size_bytes()};
-    used_bytes_ += held.size_bytes();
-    // Kernels may read a little past a buffer, which must not be past the end of the file.
-    file_.allocate(used_bytes_, memory::padding_bytes);
+    // Kernels may read a little past a buffer, which must not be past the end of the file. Writing the
+    // padding, in place of allocating it, lets a short-lived file stay in the page cache without ever getting
+    // disk blocks.
+    file_.append(std::array<char, memory::padding_bytes>{});
+    used_bytes_ += held.size_bytes() + memory::padding_bytes;
     return frame::of_message(written);
   }
 
