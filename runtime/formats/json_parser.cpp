@@ -194,8 +194,11 @@ private:
 
   std::string_view compacted(std::string_view token) {
     compact_.clear();
-    const bool is_valid = has_bare_keys_ ? append_compact_json(compact_, with_quoted_keys(token))
-                                         : append_compact_json(compact_, token);
+    if (!met_bare_keys_ && append_compact_json(compact_, token))
+      return arena_.keep(compact_);
+    compact_.clear();
+    met_bare_keys_ = has_bare_keys_;
+    const bool is_valid = has_bare_keys_ && append_compact_json(compact_, with_quoted_keys(token));
     return is_valid ? arena_.keep(compact_) : invalid_field();
   }
 
@@ -217,6 +220,7 @@ private:
   std::span<const field> columns_;
   conversion_options options_;
   bool has_bare_keys_;
+  bool met_bare_keys_ = false; ///< Quoting keys costs as much as parsing, so it waits until it is needed.
   sample_check sample_;
   std::map<std::string, size_t, std::less<>> positions_; ///< In `columns_`, or in a survey in `evidence_`.
   table_survey* table_ = nullptr;

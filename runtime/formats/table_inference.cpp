@@ -4,9 +4,11 @@
 #include "runtime/formats/delimited_text.hpp"
 #include "runtime/formats/file_listing.hpp"
 #include "runtime/formats/format_detection.hpp"
+#include "runtime/formats/nested_types.hpp"
 #include "runtime/formats/parquet/table_schema.hpp"
 #include "runtime/formats/path_columns.hpp"
 #include "runtime/formats/sample_check.hpp"
+#include "runtime/functions/json_shape.hpp"
 #include "runtime/json/json.hpp"
 
 #include <sys/stat.h>
@@ -72,6 +74,40 @@ bool scan_fits_sample(const external_input& input, const std::vector<field>& col
     return 0;
   });
   return fits;
+}
+
+std::vector<json_shape> survey_shapes(external_reader& reader, size_t column_count,
+                                      size_t least_rows = SIZE_MAX) {
+  std::vector<json_shape> shapes(column_count);
+  std::optional<batch> rows;
+  for (size_t seen = 0; seen < least_rows && (rows = reader.next()); seen += rows->rows)
+    for (size_t position = 0; position < column_count; ++position)
+      for (size_t row = 0; row < rows->rows; ++row)
+        if (const column& documents = rows->columns[position]; !documents.is_null(row))
+          shapes[position].add({documents.text(row)});
+  return shapes;
+}
+
+/// The first rows give the order of their members. Others follow by name, whichever thread met them.
+std::vector<data_type> scan_nested_types(const external_input& input, const std::vector<field>& columns,
+                                         uint64_t total_bytes) {
+  const auto scan = open_scan(input, columns, {.max_parse_exceptions = -1});
+  const auto first_reader = scan->make_reader();
+  std::vector<json_shape> shapes = survey_shapes(*first_reader, columns.size(), 1);
+  std::atomic_flag is_first_taken;
+  const auto parts = run_on_threads(total_bytes, [&] {
+    const auto own_reader = is_first_taken.test_and_set() ? scan->make_reader() : nullptr;
+    return survey_shapes(own_reader ? *own_reader : *first_reader, columns.size());
+  });
+  std::vector<data_type> types;
+  for (size_t position = 0; position < columns.size(); ++position) {
+    json_shape later;
+    for (const std::vector<json_shape>& part : parts)
+      later.merge(part[position]);
+    shapes[position].merge(later);
+    types.push_back(shapes[position].type());
+  }
+  return types;
 }
 
 /// Throws for the first row, if it is bad.
@@ -192,6 +228,14 @@ std::string fingerprint_of(const listed_source& source, const input_format& form
   return fingerprint;
 }
 
+std::string fingerprint_of(const external_input& input, const std::vector<field>& columns) {
+  std::string fingerprint =
+      fingerprint_of(listed_source::parse(input.input_source), input_format::parse(input.input_format));
+  for (const field& each : columns)
+    fingerprint += fingerprint.empty() ? "" : json_quoted(each.name);
+  return fingerprint;
+}
+
 /// The latest answers, so that only the first query on some files reads them twice.
 template <class Answer>
 class inference_cache {
@@ -265,15 +309,24 @@ inferred_table infer_table_as(std::span<const std::string> paths, const file_acc
 
 bool sample_holds(const external_input& input, const std::vector<field>& columns) {
   static inference_cache<bool> cache;
-  const auto source = listed_source::parse(input.input_source);
-  std::string fingerprint = fingerprint_of(source, input_format::parse(input.input_format));
-  for (const field& each : columns)
-    fingerprint += fingerprint.empty() ? "" : json_quoted(each.name);
+  std::string fingerprint = fingerprint_of(input, columns);
   if (const std::optional<bool> known = cache.find(fingerprint))
     return *known;
-  const bool holds = scan_fits_sample(input, columns, source.total_bytes());
+  const bool holds = scan_fits_sample(input, columns, listed_source::parse(input.input_source).total_bytes());
   cache.add(std::move(fingerprint), holds);
   return holds;
+}
+
+std::vector<data_type> infer_nested_types(const external_input& input, const std::vector<field>& columns) {
+  static inference_cache<std::vector<data_type>> cache;
+  if (columns.empty())
+    return {};
+  std::string fingerprint = fingerprint_of(input, columns);
+  if (std::optional<std::vector<data_type>> known = cache.find(fingerprint))
+    return std::move(*known);
+  std::vector<data_type> types = scan_nested_types(input, columns, input.total_bytes);
+  cache.add(std::move(fingerprint), types);
+  return types;
 }
 
 inferred_table infer_columns(const external_input& input) {

@@ -9,9 +9,9 @@
 #include "runtime/text/base64.hpp"
 #include "runtime/text/numbers.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 
 namespace volley {
 namespace {
@@ -121,20 +121,22 @@ column arrays_from_json(const column& documents, const data_type& element_type, 
 
 /// What is no object is NULL.
 column structs_from_json(const column& documents, const std::vector<field>& fields, const time_zone& zone) {
-  std::map<std::string, size_t, std::less<>> places;
+  std::vector<std::string> keys;
   std::vector<column_builder> members;
   for (const field& member : fields) {
-    places.emplace(json_quoted(member.name), members.size());
+    keys.push_back(json_quoted(member.name));
     members.emplace_back(type_kind::json);
   }
   buffer<uint8_t> nulls;
   for (size_t row = 0; row < documents.size(); ++row) {
     const json_view document{documents.is_null(row) ? "null" : documents.text(row)};
     nulls.push_back(document.is_object() ? 0 : 1);
-    for (json_cursor member{document}; document.is_object() && member.next();) {
-      const auto place = places.find(member.key().text);
-      if (place != places.end() && members[place->second].size() == row && !member.value().is_null())
-        members[place->second].add_text(member.value().text);
+    size_t place = 0;
+    for (json_cursor member{document}; document.is_object() && member.next(); ++place) {
+      if (place >= keys.size() || keys[place] != member.key().text) // Most objects keep one order.
+        place = std::ranges::find(keys, member.key().text) - keys.begin();
+      if (place < keys.size() && members[place].size() == row && !member.value().is_null())
+        members[place].add_text(member.value().text);
     }
     for (column_builder& member : members)
       if (member.size() == row)

@@ -50,18 +50,34 @@ void json_shape::add(json_view document, size_t depth) {
     parts_.front().add(element.value(), depth + 1);
 }
 
+json_shape* json_shape::member(std::string_view key) {
+  if (const auto place = places_.find(key); place != places_.end())
+    return &parts_[place->second];
+  if (parts_.size() == most_members) {
+    kind_ = type_kind::json;
+    return nullptr;
+  }
+  places_.emplace(key, parts_.size());
+  return &parts_.emplace_back();
+}
+
 void json_shape::add_members(json_view object, size_t depth) {
-  for (json_cursor member{object}; member.next();) {
-    auto place = places_.find(member.key().text);
-    if (place == places_.end()) {
-      if (parts_.size() == most_members) {
-        kind_ = type_kind::json;
-        return;
-      }
-      place = places_.emplace(member.key().text, parts_.size()).first;
-      parts_.emplace_back();
-    }
-    parts_[place->second].add(member.value(), depth + 1);
+  for (json_cursor next{object}; next.next();)
+    if (json_shape* const shape = member(next.key().text))
+      shape->add(next.value(), depth + 1);
+}
+
+void json_shape::merge(const json_shape& other) {
+  if (other.kind_ == type_kind::null)
+    return;
+  widen(other.kind_);
+  if (kind_ == type_kind::list) {
+    parts_.resize(1);
+    parts_.front().merge(other.parts_.front());
+  } else if (kind_ == type_kind::structure) {
+    for (const auto& [key, place] : other.places_)
+      if (json_shape* const shape = member(key))
+        shape->merge(other.parts_[place]);
   }
 }
 

@@ -11,6 +11,8 @@ namespace volley {
 class json_shape {
 public:
   void add(json_view document) { add(document, 0); }
+  /// Adds what another has seen. Members that are new to this one come in the order of their keys.
+  void merge(const json_shape& other);
 
   /// Integers widen to reals and other mixed scalars to text. A part stays JSON where containers mix with
   /// anything else, or where objects have too many keys or lie too deep to be structs. Where there was only
@@ -20,6 +22,8 @@ public:
 private:
   void add(json_view document, size_t depth);
   void add_members(json_view object, size_t depth);
+  /// Null if there would be too many.
+  json_shape* member(std::string_view key);
   void widen(type_kind kind);
 
   type_kind kind_ = type_kind::null;

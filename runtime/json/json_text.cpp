@@ -15,6 +15,9 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
+/// A parser keeps several times the memory of its largest document, so only small ones share it.
+constexpr size_t max_shared_bytes = size_t{64} << 10U;
+
 void append_escape(std::string& output, char character) {
   constexpr std::string_view with_short_form = "\"\\\b\f\n\r\t";
   constexpr std::string_view short_forms = "\"\\bfnrt";
@@ -124,6 +127,23 @@ void append_compact(std::string& output, ondemand::value value, size_t depth) {
   }
 }
 
+/// A valid container with no escape only loses its spaces, which needs no walk. False for any other text.
+bool append_minified(std::string& output, std::string_view text) {
+  thread_local simdjson::dom::parser validator;
+  if ((!text.starts_with('{') && !text.starts_with('[')) || text.find('\\') != std::string_view::npos ||
+      (validator.capacity() == 0 &&
+       validator.allocate(max_shared_bytes, max_json_depth) != simdjson::SUCCESS) ||
+      validator.parse(text.data(), text.size()).error() != simdjson::SUCCESS)
+    return false;
+  const size_t start = output.size();
+  size_t length = 0;
+  output.resize(start + text.size() + simdjson::SIMDJSON_PADDING);
+  const bool is_done =
+      simdjson::minify(text.data(), text.size(), output.data() + start, length) == simdjson::SUCCESS;
+  output.resize(start + (is_done ? length : 0));
+  return is_done;
+}
+
 json literal_to_document(std::string_view token) {
   if (token == "null")
     return {};
@@ -182,8 +202,8 @@ void append_json_string(std::string& output, std::string_view text) {
 }
 
 bool append_compact_json(std::string& output, std::string_view text) {
-  // A parser keeps several times the memory of its largest document, so only small ones share it.
-  constexpr size_t max_shared_bytes = size_t{64} << 10U;
+  if (text.size() <= max_shared_bytes && append_minified(output, text))
+    return true;
   thread_local parsing_room shared_room;
   std::optional<parsing_room> own_room;
   try {

@@ -292,7 +292,10 @@ expression expression_binder::bind_call(const syntax::expression& written) {
   if (is_time_difference(written) && !arguments.back().type().is_temporal())
     throw invalid(written.span, "A unit of time follows a difference that is not one of times.")
         .hint("If it is an alias, write AS before it.");
-  return call(function, std::move(arguments));
+  expression made = call(function, std::move(arguments));
+  if (function == "ITEM" && is_null_literal(made) && queries_.rests_on_sample())
+    throw invalid(written.span, "The first rows have nothing at this path.");
+  return made;
 }
 
 std::optional<expression> expression_binder::bind_month_shift(const syntax::expression& written) {

@@ -40,7 +40,12 @@ public:
   bool is_drill() const { return static_cast<bool>(drill_tables_); }
   /// From now on a name that means no column is NULL, as in Drill's files.
   void allow_unknown_columns() { allows_unknown_columns_ = true; }
-  bool allows_unknown_columns() const { return allows_unknown_columns_; }
+  bool allows_unknown_columns() const { return allows_unknown_columns_ && !rests_on_sample(); }
+  /// Whether some file's columns come from its first rows. Then any error has the statement bound again, with
+  /// the columns of all rows.
+  bool rests_on_sample() const {
+    return environment_.files.took_sample != nullptr && *environment_.files.took_sample;
+  }
 
   /// The value of an expression that reads no column.
   expression bind_constant(const syntax::expression& written, std::string_view clause_name);

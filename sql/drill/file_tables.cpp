@@ -1,6 +1,6 @@
 #include "sql/drill/file_tables.hpp"
 
-#include "runtime/functions/json_shape.hpp"
+#include "runtime/formats/nested_types.hpp"
 #include "runtime/json/json.hpp"
 #include "sql/binder/query_binder.hpp"
 #include "sql/parser/lexer.hpp"
@@ -119,20 +119,6 @@ data_type as_options_ask(const data_type& type, const file_table& table) {
   return table.reads_numbers_as_reals && type.is_numeric() ? type_kind::float64 : type;
 }
 
-std::vector<json_shape> find_shapes(const external_input& input, const std::vector<field>& columns) {
-  std::vector<json_shape> shapes(columns.size());
-  if (columns.empty())
-    return shapes;
-  const std::unique_ptr<external_scan> scan = open_scan(input, columns, {});
-  const std::unique_ptr<external_reader> reader = scan->make_reader();
-  while (const std::optional<batch> rows = reader->next())
-    for (size_t position = 0; position < columns.size(); ++position)
-      for (size_t row = 0; row < rows->rows; ++row)
-        if (const column& documents = rows->columns[position]; !documents.is_null(row))
-          shapes[position].add({documents.text(row)});
-  return shapes;
-}
-
 std::vector<field> declared_columns(const file_table& table) {
   const auto found = table.options.find("SCHEMA");
   if (found == table.options.end())
@@ -192,7 +178,10 @@ std::vector<std::string> file_schema_names() {
   return {"cp.default", "dfs.default", "dfs.root", "dfs.tmp"};
 }
 
-binding::relation read_files(const file_table& table, const file_access& access, column_ids& ids) {
+binding::relation read_files(const file_table& table, file_access access, column_ids& ids) {
+  const std::vector<field> declared = declared_columns(table);
+  if (!declared.empty())
+    access.took_sample = nullptr; // A declared column that the first rows lack may come later.
   file_table chosen = table;
   json format;
   const inferred_table inferred = infer_table_as(std::array{table.path}, access, [&](std::string_view path) {
@@ -211,16 +200,14 @@ binding::relation read_files(const file_table& table, const file_access& access,
     for (const auto& [name, type] : *path_columns)
       files.columns.push_back(ids.make(type, name));
 
-  const std::vector<json_shape> shapes = find_shapes(inferred.input, nested);
+  const std::vector<data_type> shapes = infer_nested_types(inferred.input, nested);
   binding::projection typed{files, ids};
   for (const plan_column& column : files.columns) {
     const size_t place = std::ranges::find(nested, column.name, &field::name) - nested.begin();
-    typed.add(place == nested.size()
-                  ? column.reference()
-                  : make_cast(column.reference(), as_options_ask(shapes[place].type(), chosen)),
+    typed.add(place == nested.size() ? column.reference()
+                                     : make_cast(column.reference(), as_options_ask(shapes[place], chosen)),
               column.name);
   }
-  const std::vector<field> declared = declared_columns(table);
   const bool by_position = !declared.empty() && format.find("fieldsColumn") != nullptr;
   binding::relation bound =
       binding::relation_of(with_declared_columns(typed.finish(), declared, by_position, ids));

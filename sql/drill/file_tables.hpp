@@ -21,6 +21,6 @@ struct file_table {
   std::function<bool(const std::string& column)> needs_shape;
 };
 
-binding::relation read_files(const file_table& table, const file_access& access, column_ids& ids);
+binding::relation read_files(const file_table& table, file_access access, column_ids& ids);
 
 } // namespace volley::drill
