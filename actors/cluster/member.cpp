@@ -13,6 +13,10 @@ using steady_clock = std::chrono::steady_clock;
 
 constexpr auto first_dial_pause = 20ms;
 constexpr auto longest_dial_pause = 1000ms;
+/// A node that is named by another may be dialling this one just then.
+constexpr auto pause_after_hearsay = 200ms;
+/// Between dials to a node whose turn it is to dial, in case it cannot.
+constexpr auto fallback_dial_pause = 10'000ms;
 /// A lost node that is not among those to join is dialled and listed for this long.
 constexpr auto memory_of_lost_node = 10min;
 
@@ -64,8 +68,10 @@ struct peer {
 struct contact {
   bool is_seed = false;
   bool is_dialling = false;
+  bool has_dialled_us = false;
   member_actor answered; ///< Null until a dial succeeds, and after a loss.
   steady_time missing_since = steady_clock::now();
+  steady_time answered_since;
   steady_time next_dial;
   std::chrono::milliseconds pause = first_dial_pause;
   std::string failure; ///< Of the last dial.
@@ -126,7 +132,11 @@ private:
            .member = sender,
            .workers = {actors.actors.begin(), actors.actors.end() - 1},
            .broker = caf::actor_cast<broker_actor>(actors.actors.back())};
-    contacts_[peer_name].answered = sender;
+    if (contact& known = contacts_[peer_name]; known.answered != sender) {
+      known.has_dialled_us = true; // The one that dials greets first.
+      known.answered = sender;
+      known.answered_since = steady_clock::now();
+    }
     for (const auto& [other, problem] : met.card.peers)
       if (problem.empty())
         learn_of(other);
@@ -143,18 +153,36 @@ private:
   }
 
   void learn_of(const std::string& address) {
-    if (address == node_.name)
-      return;
-    // Both nodes hear of each other at once, and one dial is enough.
-    const auto wait = address < node_.name ? 10 * first_dial_pause : 0ms;
-    contacts_.try_emplace(address, contact{.next_dial = steady_clock::now() + wait});
+    if (address != node_.name && !contacts_.contains(address)) {
+      contact& heard_of = contacts_[address];
+      heard_of.next_dial =
+          after(is_ours_to_dial(address, heard_of) ? pause_after_hearsay : fallback_dial_pause);
+    }
+  }
+
+  /// If two nodes dial each other at once, CAF may use each connection one way, and then drops both as
+  /// silent. So a node dials its seeds, leaves it to those whose seed it is, and otherwise goes by the names.
+  bool is_ours_to_dial(const std::string& address, const contact& known) const {
+    return known.is_seed || (!known.has_dialled_us && node_.name < address);
+  }
+
+  void put_off_dial(const std::string& address, contact& known) {
+    known.pause = std::min(2 * known.pause, longest_dial_pause);
+    known.next_dial = after(is_ours_to_dial(address, known) ? known.pause : fallback_dial_pause);
   }
 
   void on_down(const caf::actor_addr& gone) {
-    for (auto& [address, known] : contacts_)
-      if (known.answered.address() == gone)
-        known = {
-            .is_seed = known.is_seed, .is_dialling = known.is_dialling, .next_dial = after(first_dial_pause)};
+    for (auto& [address, known] : contacts_) {
+      if (known.answered.address() != gone)
+        continue;
+      known.answered = nullptr;
+      known.failure.clear();
+      known.missing_since = steady_clock::now();
+      // After a short-lived connection the pauses go on growing, which parts two seeds that dial in step.
+      if (known.missing_since - known.answered_since > node_.options.cluster.peer_timeout)
+        known.pause = first_dial_pause;
+      put_off_dial(address, known);
+    }
     const auto found = std::ranges::find_if(
         peers_, [&](const auto& entry) { return entry.second.member.address() == gone; });
     const bool was_peer = found != peers_.end();
@@ -291,12 +319,12 @@ private:
     contact& known = contacts_.at(address);
     known.is_dialling = false;
     if (failure) {
-      known.pause = std::min(2 * known.pause, longest_dial_pause);
-      known.next_dial = after(known.pause);
+      put_off_dial(address, known);
       if (!known.answered && std::exchange(known.failure, failure->describe()) != known.failure)
         node_.log(fmt::format("Cannot reach node [{}] yet. {}", address, known.failure));
     } else {
       known.answered = answered;
+      known.answered_since = steady_clock::now();
       if (answered.node() != self_->node()) {
         self_->monitor(answered);
         greet(answered);

@@ -8,18 +8,37 @@
 #include <caf/openssl/manager.hpp>
 #include <caf/openssl/publish.hpp>
 #include <caf/openssl/remote_actor.hpp>
+#include <dlfcn.h>
 #include <netdb.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include <charconv>
 
+// OpenSSL wants the thread's queue of errors emptied before each read and write, and CAF never does that. One
+// thread serves all its connections, so the error of a dead peer or a stranger would close every healthy one.
+// The loader gives CAF these two in place of OpenSSL's own.
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" int SSL_read(SSL* session, void* bytes, int size) {
+  static const auto original = reinterpret_cast<decltype(&SSL_read)>(dlsym(RTLD_NEXT, "SSL_read"));
+  ERR_clear_error();
+  return original(session, bytes, size);
+}
+
+extern "C" int SSL_write(SSL* session, const void* bytes, int size) {
+  static const auto original = reinterpret_cast<decltype(&SSL_write)>(dlsym(RTLD_NEXT, "SSL_write"));
+  ERR_clear_error();
+  return original(session, bytes, size);
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+
 namespace volley {
 namespace {
 
 /// Nodes that differ in this refuse each other. Raise it when a message or a plan changes its meaning.
 constexpr const char* protocol_name = "volley-1";
-constexpr int heartbeats_per_timeout = 5;
+/// Few, because CAF gives up a dial that is still unanswered at the next heartbeat.
+constexpr int heartbeats_per_timeout = 3;
 constexpr timeval connect_limit{.tv_sec = 2, .tv_usec = 0};
 
 struct endpoint {

@@ -130,13 +130,29 @@ private:
     if (taken)
       acknowledge(*taken);
     while (const std::optional<routed_frame> made = run_->take_output())
-      for (outbox& output : outboxes_)
+      for (outbox& output : outboxes_) {
+        bytes_sent_away_ += made->content.size_bytes() * count_remote_receivers(output, made->destination);
         output.push(*made);
+      }
     if (outcome == progress::finished)
       finish();
     else if (should_nap(outcome) && !std::exchange(is_scheduled_, true))
       self_->delayed_send(self_, nap, work_atom::value);
     carry_on();
+  }
+
+  /// A frame counts when it is made, since it may leave only after the partition's last report. One that may
+  /// go to any receiver has to count when it leaves.
+  size_t count_remote_receivers(const outbox& output, uint32_t destination) const {
+    const stage_edge& edge = graph().edge(output.edge());
+    if (edge.route == routing::any || output.is_dropped())
+      return 0;
+    const std::span workers{query_->workers.actors};
+    return std::ranges::count_if(
+        edge.route == routing::all
+            ? workers.first(edge.receivers)
+            : workers.subspan(destination / graph().size_of(edge.reader).partitions, 1),
+        [this](const auto& worker) { return worker && worker->node() != self_->node(); });
   }
 
   /// Gives the pipeline a frame if it wants one, or else the news that there are no more.
@@ -241,7 +257,8 @@ private:
   void send_frame(uint32_t edge, uint32_t receiver, uint64_t earlier_frames, const frame& content) override {
     const receiver_actor& target = receivers_.at(edge).at(receiver);
     const bool is_remote = target && target.node() != self_->node();
-    bytes_sent_away_ += is_remote ? content.size_bytes() : 0;
+    if (is_remote && graph().edge(edge).route == routing::any)
+      bytes_sent_away_ += content.size_bytes();
     self_->send(target, place_of(edge, receiver, earlier_frames),
                 is_remote ? ready_for_wire(content) : content);
   }

@@ -3,6 +3,7 @@
 #include "app/http/client_connection.hpp"
 #include "app/http/error_body.hpp"
 #include "runtime/base/file.hpp"
+#include "sql/ingestion/ingestion_spec.hpp"
 
 #include <thread>
 #include <unistd.h>
@@ -14,8 +15,10 @@ using namespace std::chrono_literals;
 
 constexpr size_t upload_step_bytes = size_t{1} << 20U;
 
-bool is_ingestion(std::string_view sql) {
-  const std::vector<script_statement> statements = split_script(sql);
+bool is_ingestion(const sql_request& request) {
+  if (native::is_spec(request.text))
+    return !request.context.contains("sqlDialect"); // A dialect makes JSON a query.
+  const std::vector<script_statement> statements = split_script(request.text);
   const std::string keyword = statements.empty() ? "" : statements.back().keyword();
   return keyword == "insert" || keyword == "replace" || keyword == "drop";
 }
@@ -46,7 +49,7 @@ public:
 
   std::optional<ingestion_outcome> execute(const sql_call& statement, statement_observer& observer) override {
     try {
-      if (is_ingestion(statement.request.text))
+      if (is_ingestion(statement.request))
         return ingest(statement, observer);
       query(statement, observer);
       return std::nullopt;

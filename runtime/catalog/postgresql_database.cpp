@@ -130,6 +130,7 @@ private:
     const auto values =
         std::to_array<const char*>({"10", "30000", "10", "5", "volley", "UTF8", address_.c_str(), nullptr});
     prepared_.clear();
+    is_lost_ = false;
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
     if (!is_connected())
       fail();
@@ -137,7 +138,7 @@ private:
     check(PQexec(connection_.get(), session_settings));
   }
 
-  bool is_connected() const { return PQstatus(connection_.get()) == CONNECTION_OK; }
+  bool is_connected() const { return !is_lost_ && PQstatus(connection_.get()) == CONNECTION_OK; }
 
   /// Outside a transaction every statement may be repeated, so one that finds the connection lost is.
   result_pointer send_or_reconnect(const auto& send) {
@@ -159,11 +160,14 @@ private:
     return prepared_.emplace(statement, std::move(name)).first->second;
   }
 
-  result_pointer check(PGresult* given) const {
+  result_pointer check(PGresult* given) {
     result_pointer result{given, PQclear};
-    if (PQresultStatus(given) != PGRES_COMMAND_OK && PQresultStatus(given) != PGRES_TUPLES_OK)
-      fail();
-    return result;
+    if (PQresultStatus(given) == PGRES_COMMAND_OK || PQresultStatus(given) == PGRES_TUPLES_OK)
+      return result;
+    // After a failed write libpq still calls the connection good. Only the server's own ERROR leaves it so.
+    const char* const severity = PQresultErrorField(given, PG_DIAG_SEVERITY_NONLOCALIZED);
+    is_lost_ = severity == nullptr || std::string_view{severity} != "ERROR";
+    fail();
   }
 
   [[noreturn]] void fail() const {
@@ -176,6 +180,7 @@ private:
   std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
   std::map<const char*, std::string> prepared_;
   bool is_in_transaction_ = false;
+  bool is_lost_ = false;
 };
 
 /// With a bare `/` or `@` in a password, libpq takes a part of it for the host or the port, and quotes that.

@@ -1,4 +1,5 @@
 import { allEngines, withEngines } from "./bench.js";
+import { cluster, shuffle } from "./cluster.js";
 import { stream } from "./stream.js";
 import { startTable, times } from "./table.js";
 import { bestOf, geometricMean, race, speedup, timed } from "./timing.js";
@@ -92,4 +93,4 @@ function clients(options) {
   });
 }
 
-export const probes = { growth, threads, memory, sortMerge, clients, stream };
+export const probes = { growth, threads, memory, sortMerge, clients, stream, cluster, shuffle };

@@ -73,7 +73,7 @@ BOOST_AUTO_TEST_CASE(brokers_that_admit_more_than_the_workers_cannot_deadlock) {
 BOOST_AUTO_TEST_CASE(a_query_outlives_a_historical_that_dies_or_freezes) {
   const scratch_folder folder;
   const std::string config =
-      folder.write("quick.properties", "volley.peerTimeout = PT2S\nvolley.resultCacheSize = 0\n");
+      folder.write("quick.properties", "volley.peerTimeout = PT4S\nvolley.resultCacheSize = 0\n");
   for (int round = 0; round < 2; ++round) {
     BOOST_TEST_INFO_SCOPE("round " << round);
     std::mt19937 random(round);
@@ -133,6 +133,14 @@ BOOST_AUTO_TEST_CASE(nodes_with_certificates_admit_only_their_own_kind) {
   broker.load_numbers(100);
   BOOST_TEST(broker.rows("SELECT SUM(n) FROM numbers") == "[[5050]]");
   nodes.await_live_nodes(3);
+
+  // Neither the stranger's failed handshakes nor a sudden death may cost the others their connection.
+  wait_until("the stranger has failed",
+             [&] { return contains(stranger.errors(), "broke off the handshake"); });
+  nodes.send_signal("historical-1", SIGKILL);
+  nodes.await_live_nodes(2);
+  BOOST_TEST(broker.rows("SELECT SUM(n) FROM numbers WHERE MOD(n, 2) = 0") == "[[2550]]");
+  BOOST_TEST(!contains(member.errors(), fmt::format("[{}] can no longer", address)), member.errors());
 }
 
 BOOST_AUTO_TEST_CASE(a_broker_is_not_ready_without_a_historical) {

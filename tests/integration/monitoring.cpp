@@ -39,6 +39,32 @@ BOOST_AUTO_TEST_CASE(metrics_count_statements_by_outcome) {
     CHECK_CONTAINS(metrics, line);
 }
 
+BOOST_AUTO_TEST_CASE(a_full_report_holds_the_counters_and_the_rows) {
+  load_numbers(7);
+  for (const auto& [filter, expected] : {std::pair{"n < 3", R"([[1,"]"],[2,"]"]])"}, {"n * n = 5", "[]"}}) {
+    const std::string sql = fmt::format("SELECT n, ']' AS t FROM numbers WHERE {} ORDER BY 1", filter);
+    const json answer =
+        json::parse(send(query_request(sql, json::object{{"fullReport", true}}, "object")).body);
+    const json& payload = answer.elements().at(0).at("fullReport").at("multiStageQuery").at("payload");
+    BOOST_TEST(payload.at("status").at("status").text() == "SUCCESS");
+    BOOST_TEST(payload.at("counters").at("0").at("0").at("input0").at("rows").is_array());
+    BOOST_TEST(payload.at("results").at("sqlTypeNames").elements().at(0).text() == "BIGINT");
+    BOOST_TEST(payload.at("results").at("results").to_string() == expected);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_repeated_query_comes_from_the_cache_in_its_own_format) {
+  load_numbers(7);
+  constexpr std::string_view sql = "SELECT n FROM numbers WHERE n < 3 ORDER BY 1";
+  for (int round = 0; round < 2; ++round) {
+    BOOST_TEST(rows(sql) == "[[1],[2]]");
+    BOOST_TEST(send(query_request(sql, {}, "csv")).body == "1\n2\n\n");
+  }
+  CHECK_CONTAINS(send({.method = "GET", .target = "/metrics"}).body, "volley_result_cache_hits_total 2\n");
+  append("numbers", R"({"n":0})");
+  BOOST_TEST(rows(sql) == "[[0],[1],[2]]");
+}
+
 BOOST_AUTO_TEST_CASE(sigterm_lets_a_result_finish_and_refuses_new_work) {
   load_numbers(2000);
   client_connection slow{url()};

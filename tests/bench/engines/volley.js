@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
@@ -21,13 +21,14 @@ export class Volley {
   context = { useCache: false, useResultLevelCache: false };
   agent = new Agent({ keepAlive: true });
 
-  static async start({ binary, folder, readRoot, threads, memory }) {
+  static async start({ binary, folder, readRoot, threads, memory, otherFlags }) {
     const engine = new Volley();
     engine.folder = folder;
     engine.port = await freePort();
     const flags = { "--data-dir": folder, "--read-root": readRoot, "--port": engine.port, "--threads": threads };
     if (memory) flags["--memory"] = memory;
-    engine.process = spawn(binary, ["serve", ...Object.entries(flags).flat().map(String)], { stdio: "ignore" });
+    const words = Object.entries({ ...flags, ...otherFlags }).flat();
+    engine.process = spawn(binary, ["serve", ...words.map(String)], { stdio: "ignore" });
     while (engine.process.exitCode === null) {
       if (await engine.call("/status/health").catch(() => false)) return engine;
       await setTimeout(2);

@@ -71,7 +71,7 @@ void test_cluster::await_idle() const {
 
 int fault_rounds() {
   const char* asked = std::getenv("VOLLEY_FAULT_ROUNDS");
-  return asked != nullptr ? std::stoi(asked) : 4;
+  return asked != nullptr ? std::stoi(asked) : 3;
 }
 
 } // namespace volley

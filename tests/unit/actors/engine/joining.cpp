@@ -59,6 +59,16 @@ BOOST_AUTO_TEST_CASE(historicals_share_the_scan_and_shuffle_among_themselves) {
     member->await_idleness();
 }
 
+// Cap'n Proto's stream readers stop at 512 segments, and each buffer of a frame is one.
+BOOST_AUTO_TEST_CASE(a_frame_of_many_columns_crosses_between_nodes) {
+  std::string columns = "n";
+  for (int shift = 1; shift < 700; ++shift)
+    columns += fmt::format(", n + {}", shift);
+  const std::string text = start(2).rows(fmt::format("SELECT {} FROM numbers ORDER BY 1 DESC", columns));
+  BOOST_TEST((text.starts_with("1000,1001,") && text.ends_with(",699,700\n")));
+  BOOST_TEST(std::ranges::count(text, '\n') == 1000);
+}
+
 BOOST_AUTO_TEST_CASE(a_historical_may_start_first_and_outlive_its_broker) {
   const uint16_t port = add(node_role::broker).options().cluster.port.value();
   members.clear();

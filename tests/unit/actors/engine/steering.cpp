@@ -46,6 +46,24 @@ size_t count_stages(const query_report& report, std::string_view word) {
   });
 }
 
+bool joins_two_joins(const query_report& report) {
+  const auto is_merge = [&](uint32_t stage) {
+    return report.stages.at(stage).description.starts_with("merge join");
+  };
+  return std::ranges::any_of(report.stages, [&](const stage_report& stage) {
+    return std::ranges::count_if(stage.inputs, is_merge) == 2;
+  });
+}
+
+bool has_stage_with_two_readers(const query_report& report) {
+  std::set<uint32_t> read;
+  for (const stage_report& stage : report.stages)
+    for (const uint32_t input : stage.inputs)
+      if (!read.insert(input).second)
+        return true;
+  return false;
+}
+
 append_receipt append(engine& node, append_request request) {
   std::promise<append_outcome> outcome;
   node.append(std::move(request), [&](const append_outcome& given) { outcome.set_value(given); });
@@ -69,8 +87,29 @@ BOOST_AUTO_TEST_CASE(any_number_of_stages_runs_any_plan_on_one_frame_of_credit) 
           context.insert(one_frame_of_credit.begin(), one_frame_of_credit.end());
           const query_report report = run(sql, context, expected);
           BOOST_TEST(report.peak_concurrent_stages == stages);
+          BOOST_TEST((sql == bushy_join_sql ? joins_two_joins(report) : has_stage_with_two_readers(report)));
         }
   node->await_idleness();
+}
+
+BOOST_AUTO_TEST_CASE(only_so_many_stages_have_partitions_at_work) {
+  start();
+  const std::string sql = "SELECT c, COUNT(*) FROM (SELECT MOD(a.n * b.n + c.n * d.n, 7), COUNT(*) AS c FROM "
+                          "numbers a, numbers b, numbers c, numbers d GROUP BY 1) GROUP BY 1 ORDER BY 1";
+  const auto is_at_work = [](const stage_report& stage) {
+    return !stage.actors.empty() && stage.actors.front().activity != partition_activity::finished;
+  };
+  for (const int limit : {1, 2, 3}) {
+    test_query query{*node, sql, {{"maxConcurrentStages", limit}}};
+    eventually("the endless stage and its readers are at work", [&] {
+      const query_report report = query.report();
+      const auto count = std::ranges::count_if(report.stages, is_at_work);
+      BOOST_REQUIRE(count <= limit);
+      return count == limit && std::ranges::find_if(report.stages, is_at_work)->rows_read > 0;
+    });
+    query.cancel();
+    BOOST_TEST(query.failure().fault_name() == "Canceled");
+  }
 }
 
 BOOST_AUTO_TEST_CASE(credit_bounds_what_is_in_flight) {
