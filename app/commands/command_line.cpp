@@ -150,7 +150,7 @@ void add_load_options(CLI::App& command, arguments& given) {
   add_text(command, "--time", "COLUMN", load.time_column,
            "The column to store as __time (found if not given)");
   add_text(command, "--time-format", "FORMAT", load.time_format,
-           "iso, posix, millis, micro, nano or a pattern: dd/MM/yyyy");
+           "iso, posix, millis, micro, nano, excel or a pattern: dd/MM/yyyy");
   command.add_flag("--no-time", load.ignores_time, "Use no column as __time")->excludes("--time");
   add_text(command, "--list-delimiter", "C", load.list_delimiter,
            "Split fields on it, into multi-value columns");

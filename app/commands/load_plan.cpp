@@ -37,7 +37,12 @@ constexpr auto epoch_units = std::to_array<epoch_unit>(
 constexpr double earliest_likely_millis = 1e11;
 constexpr double latest_likely_millis = 1e14;
 
+/// Spreadsheets count days from the end of 1899. Such numbers are too small to be told from others.
+constexpr epoch_unit spreadsheet_days{"excel", millis_per_day, " * 86400000 - 2209161600000"};
+
 const epoch_unit* find_unit(std::string_view format) {
+  if (format == spreadsheet_days.format)
+    return &spreadsheet_days;
   const auto found = std::find_if(epoch_units.begin(), epoch_units.end(),
                                   [&](const epoch_unit& unit) { return unit.format == format; });
   return found == epoch_units.end() ? nullptr : &*found;
@@ -81,6 +86,19 @@ std::optional<std::string> likely_time_format(const data_type& type, const value
       return std::string{unit.format};
   }
   return std::nullopt;
+}
+
+/// Whether the column is named like a date, and its numbers would be days from 1954 to 2064.
+bool may_count_days(const external_input& input, const field& column) {
+  constexpr double earliest_day = 20'000;
+  constexpr double latest_day = 60'000;
+  const std::string name = lower_case(column.name);
+  if (!column.type.is_numeric() ||
+      (name.find("date") == std::string::npos && name != "day" && name != "time"))
+    return false;
+  return std::ranges::all_of(sample_of(input, column), [](const value& content) {
+    return content.is_null() || (number_in(content) >= earliest_day && number_in(content) < latest_day);
+  });
 }
 
 size_t index_of(const std::vector<field>& columns, const std::string& name) {
@@ -142,7 +160,7 @@ std::string choose_time_format(const field& column, const value::list& values, c
     return *format;
   throw query_error{error_category::invalid_input, "Cannot tell how the numbers of [{}] count time.",
                     column.name}
-      .hint("Give --time-format: posix, millis, micro, nano, or a pattern such as yyyyMMdd.");
+      .hint("Give --time-format: posix, millis, micro, nano, excel, or a pattern such as yyyyMMdd.");
 }
 
 /// As a TIMESTAMP where it can be, since then the reader names the file and line of a bad time.
@@ -210,6 +228,12 @@ load_plan plan_load(const load_options& options, const file_access& access) {
                  .time_column = choose_time_column(table, options),
                  .partition_by = "ALL",
                  .notes = table.notes};
+  for (size_t index = 0; index < table.columns.size(); ++index)
+    if (plan.time_column != index && may_count_days(table.input, table.columns[index]))
+      plan.notes.push_back(
+          fmt::format("Column [{0}] is read as numbers. If they are a spreadsheet's dates, give "
+                      "--time {0} --time-format excel.",
+                      table.columns[index].name));
   if (plan.time_column) {
     field& column = plan.columns[*plan.time_column];
     plan.time_format = choose_time_format(column, sample_of(table.input, column), options);

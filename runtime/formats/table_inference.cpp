@@ -152,15 +152,24 @@ bool has_neither_name_nor_value(const surveyed_columns& columns, size_t position
 }
 
 inferred_table table_of(const surveyed_columns& columns, const input_format& format, double rows) {
-  inferred_table table{.input = {.input_format = format.to_json(), .estimated_rows = rows}};
+  inferred_table table{.input = {.estimated_rows = rows}};
+  json unclear;
   for (size_t position = 0; position < columns.size(); ++position) {
     const auto& [name, evidence] = columns[position];
     if (format.kind == format_kind::delimited && has_neither_name_nor_value(columns, position))
       continue;
     table.columns.push_back({name, allowed_type(evidence.type(format.spelling), format)});
-    if (const std::string reason = evidence.explain(format.spelling); !reason.empty())
-      table.notes.push_back(fmt::format("Column [{}] is read as text, since {}.", name, reason));
+    const std::string reason = evidence.explain(format.spelling);
+    if (reason.empty())
+      continue;
+    table.notes.push_back(fmt::format("Column [{}] is read as text, since {}.", name, reason));
+    if (evidence.is_unclear() && format.infers_types && format.infers_times)
+      unclear.set(name, table.notes.back());
   }
+  table.input.input_format = format.to_json();
+  if (!unclear.is_null()) // For the planner; readers pass it over.
+    table.input.input_format =
+        json::parse(table.input.input_format).set("unclearColumns", unclear).to_string();
   return table;
 }
 

@@ -267,6 +267,11 @@ data_type type_evidence::type(const notation& used) const {
   return has(single) ? data_type{type_kind::json} : data_type::list_of(scalar);
 }
 
+bool type_evidence::is_unclear() const {
+  return holds_only(timestamp) || holds_only(number | special_real) || is_amount(example_) ||
+         has_short_year(example_);
+}
+
 std::string type_evidence::explain(const notation& used) const {
   if (type(used) != type_kind::text || example_.empty())
     return {};

@@ -63,6 +63,8 @@ public:
 
   /// Why a column that looks typed is text, and what to do about it. Empty for any other column.
   std::string explain(const notation& used) const;
+  /// Whether that is down to how its values are spelled, and not to a stray one.
+  bool is_unclear() const;
 
 private:
   /// Of the first fields, to tell a column of text from one that holds a stray word.

@@ -45,6 +45,12 @@ bool needs_escapes(std::string_view text, quoting style) {
   return style == quoting::csv ? holds_any<needs_csv_quotes>(text) : holds_any<needs_json_escape>(text);
 }
 
+template <bool (*test)(char)>
+void flag_bytes(std::string_view text, buffer<char>& flags) {
+  flags.resize(text.size());
+  std::ranges::transform(text, flags.data(), [](char character) { return test(character) ? 1 : 0; });
+}
+
 /// The cells of a column, and the memory of those that are made one at a time.
 class cell_store {
 public:
@@ -59,15 +65,19 @@ public:
   }
 
   void set_text(size_t row, std::string_view text) {
-    if (style_ == quoting::raw_json || (style_ == quoting::csv && !needs_escapes(text, style_))) {
+    if (style_ == quoting::raw_json || (style_ == quoting::csv && !needs_escapes(text, style_)))
       cells_[row] = arena_.keep(text);
+    else
+      set_quoted_text(row, text);
+  }
+
+  void set_quoted_text(size_t row, std::string_view text) {
+    if (style_ == quoting::csv) {
+      cells_[row] = as_csv_string(text);
       return;
     }
     quoted_.clear();
-    if (style_ == quoting::json)
-      append_json_string(quoted_, text);
-    else
-      append_csv_string(text);
+    append_json_string(quoted_, text);
     cells_[row] = arena_.keep(quoted_);
   }
 
@@ -79,11 +89,18 @@ public:
   }
 
 private:
-  void append_csv_string(std::string_view text) {
-    quoted_ += '"';
-    for (size_t quote = 0; (quote = text.find('"')) != std::string_view::npos; text.remove_prefix(quote + 1))
-      quoted_.append(text.substr(0, quote + 1)).push_back('"');
-    quoted_.append(text).push_back('"');
+  std::string_view as_csv_string(std::string_view text) {
+    char* const start = arena_.allocate(2 * (text.size() + 1));
+    char* next = start;
+    *next++ = '"';
+    for (size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;
+         text.remove_prefix(quote + 1)) {
+      next += text.copy(next, quote + 1);
+      *next++ = '"';
+    }
+    next += text.copy(next, text.size());
+    *next++ = '"';
+    return {start, next};
   }
 
   quoting style_;
@@ -200,14 +217,19 @@ private:
     const bool any_escapes = needs_escapes(text_of(bytes_), cells_.style());
     if (!any_escapes && quotes == 0)
       return;
-    char* next = bytes_.data();
-    for (size_t row = 0; row < rows; ++row) {
+    escapes_.clear();
+    if (any_escapes)
+      (quotes == 0 ? flag_bytes<needs_csv_quotes> : flag_bytes<needs_json_escape>)(text_of(bytes_), escapes_);
+    size_t next_escape = text_of(escapes_).find(1);
+    for (size_t row = 0, start = 0, end = 0; row < rows; ++row, start = end) {
       const std::string_view cell = cells_[row];
-      if (any_escapes && needs_escapes(cell, cells_.style()))
-        cells_.set_text(row, cell.substr(quotes, cell.size() - (2 * quotes)));
-      else if (quotes != 0)
-        next[0] = next[cell.size() - 1] = '"';
-      next += cell.size();
+      end = start + cell.size();
+      if (next_escape < end) {
+        cells_.set_quoted_text(row, cell.substr(quotes, cell.size() - (2 * quotes)));
+        next_escape = text_of(escapes_).find(1, end);
+      } else if (quotes != 0) {
+        bytes_[start] = bytes_[end - 1] = '"';
+      }
     }
   }
 
@@ -215,6 +237,7 @@ private:
 
   cell_store cells_;
   buffer<char> bytes_;
+  buffer<char> escapes_; ///< A flag for each of `bytes_`.
   std::shared_ptr<const column> dictionary_;
   size_t dictionary_rows_ = 0;
   formatter_pointer entry_formatter_;

@@ -1,6 +1,7 @@
 #include "runtime/text/numbers.hpp"
 
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -69,19 +70,31 @@ char* print_magnitude(char* output, uint64_t number) {
   return output + 8 - zeros;
 }
 
-char* add_missing_fraction(char* first, char* last) {
-  return std::find(first, last, '.') == last ? print_text(last, ".0") : last;
-}
-
+/// Lays out the fewest digits that read back exactly. fmt finds them in a third of the time of
+/// `std::to_chars`. Copies have fixed sizes, and what they write too much is overwritten or left out.
 template <class Real>
-char* print_scientific(char* output, Real number) {
-  char* const end =
-      std::to_chars(output, output + max_number_chars, number, std::chars_format::scientific).ptr;
-  char* const marker = std::find(output, end, 'e');
-  const int64_t exponent = *parse_integer({marker + 1, end});
-  output = add_missing_fraction(output, marker);
-  *output++ = 'E';
-  return std::to_chars(output, output + 4, exponent).ptr;
+char* print_shortest(char* output, Real number) {
+  constexpr int most_whole_digits = 7;
+  constexpr int most_leading_zeros = 2;
+  *output = '-';
+  output += std::signbit(number) ? 1 : 0;
+  const auto decimal = fmt::detail::dragonbox::to_decimal(std::abs(number));
+  std::array<char, max_number_chars> digits;
+  digits.fill('0');
+  const auto count = static_cast<int>(print_magnitude(digits.data(), decimal.significand) - digits.data());
+  const int whole_digits = count + decimal.exponent;
+  if (whole_digits <= 0 && whole_digits >= -most_leading_zeros) {
+    output = print_text(output, "0.00") - most_leading_zeros - whole_digits;
+    std::memcpy(output, digits.data(), 24);
+    return output + count;
+  }
+  const bool is_scientific = whole_digits <= 0 || whole_digits > most_whole_digits;
+  const int point = is_scientific ? 1 : whole_digits;
+  std::memcpy(output, digits.data(), 8);
+  output[point] = '.';
+  std::memcpy(output + point + 1, digits.data() + point, 16);
+  output += std::max(count, point + 1) + 1;
+  return is_scientific ? print_integer(print_text(output, "E"), whole_digits - 1) : output;
 }
 
 /// Most measures have few decimals, and those are found with one division.
@@ -106,14 +119,11 @@ char* print_real(char* output, Real number) {
     return print_text(output, "NaN");
   if (std::isinf(number))
     return print_text(output, number < 0 ? "-Infinity" : "Infinity");
-  if (number != 0 && (std::abs(number) < Real{1e-3} || std::abs(number) >= Real{1e7}))
-    return print_scientific(output, number);
   if constexpr (std::is_same_v<Real, double>) {
-    if (char* const end = print_if_thousandths(output, number))
+    if (char* const end = std::abs(number) < 1e7 ? print_if_thousandths(output, number) : nullptr)
       return end;
   }
-  char* const end = std::to_chars(output, output + max_number_chars, number, std::chars_format::fixed).ptr;
-  return add_missing_fraction(output, end);
+  return print_shortest(output, number);
 }
 
 } // namespace

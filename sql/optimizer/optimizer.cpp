@@ -1,4 +1,5 @@
 #include "sql/optimizer/rules.hpp"
+#include "sql/optimizer/unclear_casts.hpp"
 
 #include <array>
 
@@ -11,6 +12,7 @@ struct rule {
 };
 
 constexpr std::array rules{
+    rule{refuse_unclear_casts, true},
     rule{inline_shared},
     rule{prune_columns},
     rule{simplify_expressions},

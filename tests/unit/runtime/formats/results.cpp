@@ -2,10 +2,12 @@
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 #include "runtime/results/result_envelope.hpp"
+#include "runtime/text/numbers.hpp"
 #include "tests/unit/runtime/formats/reading.hpp"
 
 #include <boost/test/unit_test.hpp>
 
+#include <charconv>
 #include <cmath>
 #include <random>
 
@@ -91,6 +93,33 @@ BOOST_AUTO_TEST_CASE(json_documents_keep_their_order_and_refuse_what_is_not_json
     BOOST_TEST(!append_compact_json(compact, bad));
     BOOST_TEST(!error_of([&] { json::parse(bad); }).empty());
   }
+}
+
+BOOST_AUTO_TEST_CASE(numbers_are_printed_with_the_fewest_digits_that_read_back) {
+  std::mt19937_64 random{6};
+  std::array<char, max_number_chars> text{};
+  const auto digits_of = [](std::string number) {
+    std::erase(number, '.');
+    number.erase(std::min(number.find_first_of("eE"), number.size()));
+    return number.erase(number.find_last_not_of('0') + 1).erase(0, number.find_first_not_of("-0"));
+  };
+  for (int round = 0; round < 20'000; ++round) {
+    const int64_t integer = static_cast<int64_t>(random()) >> (random() % 64);
+    const double real = static_cast<double>(integer) * std::pow(10.0, static_cast<int>(random() % 40) - 25);
+    const std::string printed = double_to_string(real);
+    const bool is_plain = real == 0 || (std::abs(real) >= 1e-3 && std::abs(real) < 1e7);
+    const char* const end = std::to_chars(text.begin(), text.end(), real, std::chars_format::scientific).ptr;
+    if (parse_real(printed) != real || digits_of(printed) != digits_of({text.cbegin(), end}) ||
+        is_plain != (printed.find('E') == std::string::npos))
+      BOOST_ERROR(printed);
+    if (std::string(text.data(), print_integer(text.data(), integer)) != std::to_string(integer))
+      BOOST_ERROR(integer);
+  }
+  BOOST_TEST(double_to_string(-1.7976931348623157e308) == "-1.7976931348623157E308");
+  BOOST_TEST(double_to_string(1e-4) == "1.0E-4");
+  BOOST_TEST(std::string(text.data(), print_float(text.data(), -1200.0F)) == "-1200.0");
+  BOOST_TEST(std::string(text.data(), print_float(text.data(), 0.0F)) == "0.0");
+  BOOST_TEST(std::string(text.data(), print_integer(text.data(), INT64_MIN)) == "-9223372036854775808");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
