@@ -4,6 +4,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/results/result_envelope.hpp"
 #include "runtime/results/result_format.hpp"
+#include "runtime/results/result_frames.hpp"
 
 #include <fmt/ranges.h>
 
@@ -154,14 +155,14 @@ private:
   }
 
   std::pair<buffer<char>, size_t> answer() const override {
-    const result_format format = result_format::named(wanted().result_format);
     buffer<char> text;
-    if (format.is_csv) {
+    if (wanted().result_format == frames_format || result_format::named(wanted().result_format).is_csv) {
       append_report(text);
       const std::string cell{text.begin(), text.end()};
       return {format_rows(wanted().result_format, {{columns().front().name, type_kind::text}}, {{cell}}), 1};
     }
     // Unlike other JSON cells, this one is an object and not a text that holds one.
+    const result_format format = result_format::named(wanted().result_format);
     text.append(format.row_opening() + (format.has_keys ? json_quoted(columns().front().name) + ":" : ""));
     append_report(text);
     text.append(format.row_closing());

@@ -31,6 +31,8 @@ http_request post_of(const sql_call& call, std::string target) {
 }
 
 query_error failure_in(const json& report) {
+  if (const json* of_spec = report.find("ingestionStatsAndErrors"))
+    return query_error{error_category::runtime_failure, "{}", of_spec->at("payload").at("errorMsg").text()};
   return error_from_body(
       report.at("multiStageQuery").at("payload").at("status").at("errorReport").to_string());
 }

@@ -39,7 +39,11 @@ BOOST_AUTO_TEST_CASE(the_script_starts_shows_and_stops_nodes) {
 
 BOOST_AUTO_TEST_CASE(three_historicals_give_the_answers_of_the_sql_tests) {
   const scratch_folder exported;
-  const test_cluster nodes{1, 3, {"--export-root", exported.path(), "--read-root", exported.path()}};
+  // The first read root is Drill's `cp`.
+  const test_cluster nodes{
+      1,
+      3,
+      {"--read-root", "tests/sql/drill", "--export-root", exported.path(), "--read-root", exported.path()}};
   const outcome checked = process{{SQL_RUNNER_BINARY, "--url=" + nodes.brokers[0].url(),
                                    "--export-root=" + exported.path(), "tests/sql"}}
                               .wait();

@@ -19,7 +19,8 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr int historical_count = 3;
-constexpr int peer_timeout_millis = 1000;
+/// Much shorter, and a busy machine would make healthy nodes look dead.
+constexpr int peer_timeout_millis = 4000;
 constexpr std::string_view grouping_sql = "SELECT COUNT(*), SUM(c) FROM (SELECT a.n * 1000003 + b.n * 7, "
                                           "COUNT(*) AS c FROM numbers a, numbers b GROUP BY 1)";
 constexpr std::string_view joining_sql = "SET sqlJoinAlgorithm = 'sortMerge'; SET alwaysSpill = TRUE; SELECT "
@@ -35,12 +36,33 @@ public:
       hosts.emplace_back(2 + index);
       start_historical(index);
     }
+  }
+
+  void fill() {
     await_whole();
     for (const json& node : monitored_nodes())
       lasting_actors_[node.at("role").text()] = node.at("actors").integer();
     broker->load_numbers(400);
     broker->ingest("REPLACE INTO numbers OVERWRITE ALL SELECT n FROM numbers PARTITIONED BY ALL",
                    json::object{{"rowsPerSegment", 20}});
+  }
+
+  networked_cluster(const networked_cluster&) = delete;
+  networked_cluster& operator=(const networked_cluster&) = delete;
+
+  /// A failure is hard to repeat, so it shows what each node saw last.
+  ~networked_cluster() {
+    if (std::uncaught_exceptions() == 0)
+      return;
+    const auto show_log = [](const process& node) {
+      constexpr size_t shown_bytes = 3000;
+      const std::string log = node.errors();
+      std::cout << log.substr(log.size() - std::min(log.size(), shown_bytes)) << '\n';
+    };
+    show_log(broker->child());
+    for (const std::optional<process>& node : historicals)
+      if (node)
+        show_log(*node);
   }
 
   void start_historical(int index) {
@@ -181,12 +203,13 @@ BOOST_AUTO_TEST_SUITE(faults)
 BOOST_AUTO_TEST_CASE(queries_and_loads_outlive_historicals_that_are_killed_stopped_or_cut_off,
                      *boost::unit_test::precondition(has_private_network)) {
   networked_cluster nodes;
+  nodes.fill();
   int64_t loads = 0;
   for (int round = 0; round < fault_rounds(); ++round) {
     std::mt19937 random(round);
     const int victim = static_cast<int>(random() % historical_count);
     // Some faults pass before they are noticed.
-    const milliseconds length{random() % (2 * peer_timeout_millis)};
+    const milliseconds length{random() % (round % 3 == 2 ? 500 : 2 * peer_timeout_millis)};
     BOOST_TEST_CHECKPOINT("round " << round);
     workload clients{*nodes.broker, loads};
     std::this_thread::sleep_for(milliseconds{random() % 200});

@@ -195,7 +195,12 @@ BOOST_AUTO_TEST_CASE(a_cluster_keeps_its_segments_in_s3, *precondition(has_s3)) 
       "REPLACE INTO numbers OVERWRITE ALL SELECT n, 'v' || MOD(n, 3) AS v FROM numbers PARTITIONED BY ALL",
       json::object{{"rowsPerSegment", 1000}});
   broker.append("numbers", R"({"n":5,"v":"v0"})");
-  BOOST_TEST(count_segment_files(nodes.data.path()) <= 2);
+  // A node trims its cache whenever it stores something, but keeps what a merge is reading.
+  wait_until("the caches are all but empty", [&] {
+    broker.ingest("REPLACE INTO other OVERWRITE ALL SELECT MAX(n) AS n FROM numbers WHERE MOD(n, 2) = 0 "
+                  "PARTITIONED BY ALL");
+    return count_segment_files(nodes.data.path()) <= 2;
+  });
   BOOST_TEST(broker.rows("SELECT v, SUM(n) FROM numbers GROUP BY 1 ORDER BY 1") ==
              R"([["v0",16668338],["v1",16671667],["v2",16665000]])");
 

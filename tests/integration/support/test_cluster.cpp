@@ -16,12 +16,11 @@ json::array nodes_seen_by(const api_client& broker) {
 } // namespace
 
 test_cluster::test_cluster(int broker_count, int historicals, const arguments& options) {
-  arguments words{"--brokers",     std::to_string(broker_count),
-                  "--historicals", std::to_string(historicals),
-                  "--port",        "0",
-                  "--volley",      volley_command({}).front(),
-                  "--read-root",   "tests/sql"};
+  arguments words{
+      "--brokers", std::to_string(broker_count), "--historicals", std::to_string(historicals), "--port", "0",
+      "--volley",  volley_command({}).front()};
   words.insert(words.end(), options.begin(), options.end());
+  words.insert(words.end(), {"--read-root", "tests/sql"});
   const outcome started = run("up", words);
   try {
     if (started.exit_code != 0)
