@@ -56,7 +56,13 @@ kernels::extremes join_table::find_key_extremes(size_t number) const {
 void join_table::measure_number_keys() {
   greatest_code_ = 1;
   for (size_t number = 0; number < plan_.build.keys.size(); ++number) {
-    const bool fits = plan_.is_number_key(number) &&
+    // NULL can only match NULL if this side has one.
+    const auto holds_plain_numbers = [&](const build_part& part) {
+      const packed_column& keys = part.columns[plan_.build.keys[number]];
+      return keys.holds_numbers() && keys.nulls.empty();
+    };
+    const bool fits = (plan_.is_number_key(number) ||
+                       (!parts_.empty() && std::ranges::all_of(parts_, holds_plain_numbers))) &&
                       !__builtin_mul_overflow(greatest_code_,
                                               size_of(key_extremes_.emplace_back(find_key_extremes(number))),
                                               &greatest_code_);

@@ -23,8 +23,15 @@ constexpr uint64_t least_part_of_table = 4;
 using ranking_pointer = std::shared_ptr<const text_ranking>;
 
 bool is_extreme(const aggregate_call& call) {
-  return (call.function == "MIN" || call.function == "MAX") && call.arguments.front().is_column() &&
-         !call.arguments.front().type().is_multi_value();
+  return call.function == "MIN" || call.function == "MAX";
+}
+
+/// Whether the result is one row's value of a column, whole.
+bool picks_from_column(const aggregate_call& call) {
+  const bool picks = is_extreme(call) || call.function == "EARLIEST_BY" || call.function == "LATEST_BY" ||
+                     call.function == "ANY_VALUE";
+  return picks && call.arguments.front().is_column() && call.arguments.front().type() == type_kind::text &&
+         call.type == type_kind::text && std::ranges::all_of(call.constants, &value::is_null);
 }
 
 bool joins_single_texts(const join_key& key) {
@@ -71,7 +78,10 @@ private:
     } else if (const auto* explode = node.as<logical::explode>()) {
       trace(explode->element, explode->source);
     } else if (const auto* aggregate = node.as<logical::aggregate>()) {
-      visit_aggregate(*aggregate);
+      visit_aggregate(node, *aggregate);
+    } else if (const auto* use = node.as<logical::shared>()) {
+      for (size_t place = 0; place < use->columns.size(); ++place)
+        trace(use->columns[place], use->input.columns()[place].reference());
     } else if (const auto* join = node.as<logical::join>()) {
       visit_join(*join);
     } else if (const auto* sort = node.as<logical::sort>()) {
@@ -96,13 +106,14 @@ private:
     }
   }
 
-  void visit_aggregate(const logical::aggregate& aggregate) {
+  void visit_aggregate(const plan& node, const logical::aggregate& aggregate) {
     for (const auto& [column, definition] : aggregate.keys)
       if (trace(column, definition))
         count_help(column.id, aggregate.input);
+    // An extreme compares each row's text; the others only hold one for each group.
     for (const auto& [column, call] : aggregate.aggregates)
-      if (is_extreme(call) && trace(column, call.arguments.front()))
-        count_help(column.id, aggregate.input);
+      if (picks_from_column(call) && trace(column, call.arguments.front()))
+        count_help(column.id, is_extreme(call) ? aggregate.input : node);
   }
 
   void visit_join(const logical::join& join) {
@@ -203,11 +214,10 @@ private:
       return rewrite_sort(*sort);
     if (const auto* window = node.as<logical::window>())
       return rewrite_window(node, *window);
-    const plan_rewriter to_text = [&](const plan& input) { return rewrite_to_text(input); };
-    if (node.as<logical::shared>())
-      return map_inputs(node, [&](const plan& input) { return shared_.of(input, to_text); });
+    if (const auto* use = node.as<logical::shared>())
+      return rewrite_use(*use);
     if (node.as<logical::union_all>())
-      return map_inputs(node, to_text);
+      return map_inputs(node, [&](const plan& input) { return rewrite_to_text(input); });
     return map_inputs(node, [&](const plan& input) { return rewrite(input); });
   }
 
@@ -218,6 +228,22 @@ private:
         scan.ranked.push_back({scan.columns.back().id, found->second});
       }
     return scan;
+  }
+
+  /// A shared input gives ranks in place of texts, and each use decodes what it needs.
+  plan rewrite_use(logical::shared use) {
+    use.input = shared_.of(use.input, [&](const plan& original) {
+      const plan rows = rewrite(original);
+      std::vector<plan_column> columns = original.columns();
+      for (plan_column& column : columns)
+        if (const ranked_text* ranked = ranks_in(rows, column.id))
+          column = ranked->ranks;
+      return selected(rows, columns);
+    });
+    for (size_t place = 0; place < use.columns.size(); ++place)
+      if (const auto found = ranked_.find(use.input.columns()[place].id); found != ranked_.end())
+        use.columns[place] = name_ranks(use.columns[place], found->second.ranking);
+    return use;
   }
 
   plan rewrite_project(const logical::project& project) {
@@ -255,9 +281,9 @@ private:
       const bool counts = call.function == "COUNT" && call.arguments.size() == 1 &&
                           !call.arguments.front().type().is_multi_value();
       const ranked_text* ranked =
-          counts || is_extreme(call) ? ranks_in(aggregate.input, call.arguments.front()) : nullptr;
+          counts || picks_from_column(call) ? ranks_in(aggregate.input, call.arguments.front()) : nullptr;
       if (ranked)
-        call.arguments = {ranked->ranks.reference()};
+        call.arguments.front() = ranked->ranks.reference();
       if (ranked && !counts) {
         column = name_ranks(column, ranked->ranking);
         call.type = column.type;
