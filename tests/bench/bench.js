@@ -9,8 +9,8 @@ import { timed } from "./timing.js";
 const openers = {
   DuckDB: (folder, { threads }) => DuckDb.open(folder, threads),
   ClickHouse: (folder, { threads }) => new ClickHouse(folder, threads),
-  Volley: (folder, { volley, readRoot, threads, memory }) =>
-    Volley.start({ binary: volley, folder, readRoot, threads, memory }),
+  Volley: (folder, { volley, readRoot, threads, memory, otherFlags }) =>
+    Volley.start({ binary: volley, folder, readRoot, threads, memory, otherFlags }),
 };
 
 export const allEngines = Object.keys(openers);

@@ -1,3 +1,7 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
 import { allEngines, withEngines } from "./bench.js";
 import { cluster, shuffle } from "./cluster.js";
 import { stream } from "./stream.js";
@@ -25,19 +29,62 @@ function timeHeavyQueries(name, options, prepare) {
   });
 }
 
-async function compareSettings(titles, numerator, denominator) {
-  const [above, below] = [await timeHeavyQueries("Volley", numerator), await timeHeavyQueries("Volley", denominator)];
-  const print = startTable("Milliseconds", ...titles, "Ratio");
-  heavyQueries.forEach((path, at) => print(path, above[at], below[at], times(above[at] / below[at])));
+/** Copies of the tables with `tenths` of their rows. Each further copy of a row has keys of its own. */
+async function resize(engine, tenths) {
+  const copies = Array.from({ length: Math.ceil(tenths / 10) }, (_, copy) => `(${copy})`);
+  const from = `CROSS JOIN (VALUES ${copies}) AS copies (nth) WHERE MOD(slot, 10) < ${tenths}`;
+  await engine.ingest(`REPLACE INTO readings${tenths} OVERWRITE ALL SELECT __time, trace + nth AS trace,
+    device + nth AS device, account + nth AS account, site, slot, metric, reading + nth / 1e6 AS reading
+    FROM readings ${from} PARTITIONED BY MONTH`);
+  await engine.ingest(`REPLACE INTO devices${tenths} OVERWRITE ALL SELECT device + nth AS device, model, gain
+    FROM devices ${from} PARTITIONED BY ALL`);
 }
 
 function growth(options) {
-  const [large, small] = [3, 0.3].map((factor) => ({ ...options, scale: options.scale * factor }));
-  return compareSettings([`Scale ${large.scale}`, `Scale ${small.scale}`], large, small);
+  return onTelemetry(["Volley"], options, async ({ engines: [engine], queries }) => {
+    const sizes = [3, 30];
+    for (const tenths of sizes) await resize(engine, tenths);
+    const print = startTable("Milliseconds", "0.3× the rows", "3× the rows", "Ratio");
+    for (const path of heavyQueries) {
+      const found = [];
+      for (const tenths of sizes) {
+        const resized = find(queries, path).sql.replace(/\b(readings|devices)\b/g, `$1${tenths}`);
+        found.push(await bestOf(options.runs, () => engine.run(resized)));
+      }
+      print(path, ...found, times(found[1] / found[0]));
+    }
+  });
 }
 
-function threads(options) {
-  return compareSettings(["1 thread", "2 threads"], { ...options, threads: 1 }, { ...options, threads: 2 });
+async function threads(options) {
+  const one = await timeHeavyQueries("Volley", { ...options, threads: 1 });
+  const two = await timeHeavyQueries("Volley", { ...options, threads: 2 });
+  const print = startTable("Milliseconds", "1 thread", "2 threads", "Ratio");
+  heavyQueries.forEach((path, at) => print(path, one[at], two[at], times(one[at] / two[at])));
+}
+
+function interfaces(options) {
+  mkdirSync(options.cache, { recursive: true });
+  const config = join(options.cache, "no-result-cache.properties");
+  writeFileSync(config, "volley.resultCacheSize=0\n");
+  const uncached = { ...options, otherFlags: { "--config": config } };
+  return onTelemetry(["Volley"], uncached, async ({ engines: [engine], queries }) => {
+    const askDrill = (queryType, query) => engine.call("/query.json", { queryType, query });
+    const print = startTable("Milliseconds", "Druid's API", "volley sql", "/query.json", "Plan");
+    for (const path of heavyQueries) {
+      const { sql } = find(queries, path);
+      const plan = JSON.parse(await askDrill("SQL", `EXPLAIN PLAN WITHOUT IMPLEMENTATION FOR ${sql}`)).rows[0].json;
+      const ways = [
+        () => engine.run(sql),
+        () => promisify(execFile)(options.volley, ["sql", "--url", `127.0.0.1:${engine.port}`, sql]),
+        () => askDrill("SQL", sql),
+        () => askDrill("LOGICAL", plan),
+      ];
+      const found = [];
+      for (const ask of ways) found.push(await bestOf(options.runs, ask));
+      print(path, ...found);
+    }
+  });
 }
 
 async function memory(options) {
@@ -93,4 +140,4 @@ function clients(options) {
   });
 }
 
-export const probes = { growth, threads, memory, sortMerge, clients, stream, cluster, shuffle };
+export const probes = { growth, threads, memory, sortMerge, clients, interfaces, stream, cluster, shuffle };
