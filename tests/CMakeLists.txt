@@ -55,6 +55,8 @@ volley_sql_test(three_workers --workers=3)
 add_test(NAME generated_queries COMMAND python3 -B tests/generated/compare.py $<TARGET_FILE:volley> --count 1000
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+include(clients/clients.cmake)
+
 # Each file in integration/ holds one suite, named after it, that drives the real program.
 file(GLOB integration_suites CONFIGURE_DEPENDS integration/*.cpp)
 file(GLOB integration_support CONFIGURE_DEPENDS integration/support/*.cpp)

@@ -32,9 +32,12 @@ plain_handler serving_asset(const char* text, const char* media_type) {
 void add_console_routes(router& routes) {
   for (const char* path : {"/", "/unified-console.html"})
     routes.add("GET", path, access_role::reader, serving_asset(volley_console_page, "text/html"));
-  routes.add("GET", "/console/main.js", access_role::reader, serving_asset(volley_console_script, "text/javascript"));
-  routes.add("GET", "/console/main.css", access_role::reader, serving_asset(volley_console_style, "text/css"));
-  routes.add("GET", "/console/icon.svg", access_role::reader, serving_asset(volley_console_icon, "image/svg+xml"));
+  routes.add("GET", "/console/main.js", access_role::reader,
+             serving_asset(volley_console_script, "text/javascript"));
+  routes.add("GET", "/console/main.css", access_role::reader,
+             serving_asset(volley_console_style, "text/css"));
+  routes.add("GET", "/console/icon.svg", access_role::reader,
+             serving_asset(volley_console_icon, "image/svg+xml"));
 }
 
 } // namespace volley

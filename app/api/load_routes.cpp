@@ -90,8 +90,9 @@ http_response show_load_plan(engine& node, const http_request& request) {
   const load_plan plan = plan_load(options, node.options().files);
   json::array columns;
   for (const field& column : plan.columns)
-    columns.emplace_back(json::object{
-        {"name", column.name}, {"type", column.type.sql_name()}, {"multiValue", column.type.is_multi_value()}});
+    columns.emplace_back(json::object{{"name", column.name},
+                                      {"type", column.type.sql_name()},
+                                      {"multiValue", column.type.is_multi_value()}});
   return json_response(
       json::object{{"inputFormat", json::parse(plan.input_format)},
                    {"bytes", plan.total_bytes},

@@ -85,8 +85,8 @@ private:
   }
 
   void begin(const query_start& start) {
+    query_id_ = start.query_id;
     if (start.target_table) {
-      task_id_ = start.query_id;
       outcome_ = {.table = *start.target_table};
     } else {
       framing_.emplace(start, statement_.request.result_format, statement_.headers);
@@ -95,8 +95,10 @@ private:
   }
 
   uint64_t rows_read() const {
-    const auto task = task_id_.empty() ? std::nullopt : engine_.find_task(task_id_);
-    return task ? task->rows_read : 0;
+    for (const query_report& report : engine_.queries())
+      if (report.query_id == query_id_)
+        return report.source_rows;
+    return 0;
   }
 
   /// An ingestion may be past the point of no return. To call it cancelled would invite a second load.
@@ -125,7 +127,7 @@ private:
   query_handle handle_;
   std::optional<result_framing> framing_;
   std::optional<ingestion_outcome> outcome_;
-  std::string task_id_;
+  std::string query_id_;
   bool is_over_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "app/http/client_connection.hpp"
 #include "app/http/error_body.hpp"
 #include "runtime/base/file.hpp"
+#include "runtime/catalog/stamps.hpp"
 #include "sql/ingestion/ingestion_spec.hpp"
 
 #include <thread>
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t upload_step_bytes = size_t{1} << 20U;
+constexpr size_t waits_between_reports = 4;
 
 bool is_ingestion(const sql_request& request) {
   if (native::is_spec(request.text))
@@ -39,7 +41,7 @@ query_error failure_in(const json& report) {
 
 class remote_client final : public client {
 public:
-  explicit remote_client(std::string_view url) : server_{url} {}
+  explicit remote_client(std::string_view url) : server_{url}, monitor_{url} {}
 
   ~remote_client() override {
     try {
@@ -85,8 +87,17 @@ public:
   }
 
 private:
-  void query(const sql_call& statement, statement_observer& observer) {
-    const auto on_wait = [&] { observer.on_wait(0); };
+  void query(sql_call statement, statement_observer& observer) {
+    const std::string proposed_id = make_unique_id();
+    statement.request.context.emplace("sqlQueryId", proposed_id);
+    uint64_t rows_read = 0;
+    size_t waits = 0;
+    const auto show_progress = [&] { observer.on_wait(rows_read); };
+    const auto on_wait = [&] {
+      if (++waits % waits_between_reports == 0)
+        rows_read = reported_rows_read(proposed_id, show_progress);
+      show_progress();
+    };
     server_.send(post_of(statement, "/druid/v2/sql"), 0, on_wait);
     const message_head& head = server_.read_head(on_wait);
     if (head.status != 200)
@@ -98,6 +109,18 @@ private:
     } catch (const query_error& error) {
       throw error.category() == error_category::service_unavailable ? reported_failure(id).value_or(error)
                                                                     : error;
+    }
+  }
+
+  /// Progress is a courtesy: a server that cannot tell it may still answer the query.
+  uint64_t reported_rows_read(const std::string& id, const client_connection::wait_observer& on_wait) {
+    try {
+      const json report = answer_of(
+          monitor_.exchange({.method = "GET", .target = "/volley/v1/monitor?sqlQueryId=" + id}, on_wait));
+      const json::array& queries = report.at("queries").elements();
+      return queries.empty() ? 0 : queries.front().integer_or("rowsRead", 0);
+    } catch (const query_error&) {
+      return 0;
     }
   }
 
@@ -137,6 +160,7 @@ private:
   }
 
   client_connection server_;
+  client_connection monitor_; ///< For asking after a query while `server_` waits for its rows.
   std::vector<std::string> upload_ids_;
 };
 

@@ -216,8 +216,7 @@ std::string time_expression(const field& column, const std::string& format) {
 } // namespace
 
 load_plan plan_load(const load_options& options, const file_access& access) {
-  const inferred_table table =
-      infer_table(options.files, access, options.list_delimiter, options.hints);
+  const inferred_table table = infer_table(options.files, access, options.list_delimiter, options.hints);
   if (table.columns.empty())
     throw query_error{error_category::invalid_input, "Found no columns in [{}].", options.files.front()};
   load_plan plan{.files = json::parse(table.input.input_source).texts_of("files"),

@@ -19,7 +19,7 @@ constexpr std::string_view help = R"(A statement ends with a semicolon, and may 
   SELECT * FROM 'file.csv' LIMIT 5;  reads a file in place
   SET sqlTimeZone = 'Asia/Tokyo';    holds for every later statement
   \format csv                        prints results as table, csv, json or jsonl
-  Tab                                completes a keyword, a function, a table or a column
+  Tab                                completes a keyword, a function, a table, a column or a file
   Ctrl-C                             cancels the statement
   Ctrl-R, Up                         searches the history, steps through it
   exit, Ctrl-D                       leaves
@@ -47,7 +47,8 @@ std::string as_command(std::string_view line) {
 
 class shell {
 public:
-  explicit shell(sql_session& session) : session_{session} {}
+  shell(sql_session& session, bool reads_local_files)
+      : session_{session}, reads_local_files_{reads_local_files} {}
 
   void run() {
     while (resume_after_interrupt()) {
@@ -99,10 +100,18 @@ private:
 
   completions complete_line(std::string_view line) {
     if (words_.empty()) {
-      words_ = session_.known_names();
+      tables_ = session_.table_names();
+      words_ = session_.column_and_function_names();
+      words_.insert(words_.end(), tables_.begin(), tables_.end());
       words_.insert(words_.end(), keywords.begin(), keywords.end());
       std::sort(words_.begin(), words_.end());
       words_.erase(std::unique(words_.begin(), words_.end()), words_.end());
+    }
+    if (ends_in_table_position(entry_ + std::string{line})) {
+      if (completions files = reads_local_files_ ? complete_path(line) : completions{}; !files.typed.empty())
+        return files;
+      if (completions tables = complete(line, tables_); !tables.choices.empty())
+        return tables;
     }
     return complete(line, words_);
   }
@@ -116,17 +125,19 @@ private:
   }
 
   sql_session& session_;
+  bool reads_local_files_;
   line_editor editor_{history_file(), [this](std::string_view line) { return complete_line(line); }};
-  std::vector<std::string> words_; ///< For completion; fetched again after each statement.
+  std::vector<std::string> words_;  ///< For completion; fetched again after each statement.
+  std::vector<std::string> tables_; ///< Those of the words that name tables.
   script_splitter splitter_;
   std::string entry_; ///< The lines since the prompt was last a fresh one.
 };
 
 } // namespace
 
-void run_shell(sql_session& session, std::string_view place) {
+void run_shell(sql_session& session, std::string_view place, bool reads_local_files) {
   write_message(fmt::format("Volley {}, on {}. Type help for help.\n", VOLLEY_VERSION, visible_text(place)));
-  shell{session}.run();
+  shell{session, reads_local_files}.run();
 }
 
 } // namespace volley

@@ -44,7 +44,8 @@ exit_code run_sql(const database_location& location, const std::optional<std::st
     return session.run(split_script(*script));
   if (isatty(STDIN_FILENO) == 0)
     return run_standard_input(session);
-  run_shell(session, location.url.empty() ? location.embedded.data_folder : location.url);
+  run_shell(session, location.url.empty() ? location.embedded.data_folder : location.url,
+            location.url.empty());
   return exit_code::success;
 }
 

@@ -53,12 +53,18 @@ exit_code sql_session::run(std::span<const script_statement> statements) {
   return exit_code::success;
 }
 
-std::vector<std::string> sql_session::known_names() {
+std::vector<std::string> sql_session::table_names() {
+  return names_from("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = 'druid'");
+}
+
+std::vector<std::string> sql_session::column_and_function_names() {
+  return names_from("SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = 'druid' UNION "
+                    "SELECT ROUTINE_NAME FROM INFORMATION_SCHEMA.ROUTINES");
+}
+
+std::vector<std::string> sql_session::names_from(std::string sql) {
   try {
-    return first_column_of(
-        database_, "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = 'druid' UNION "
-                   "SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = 'druid' UNION "
-                   "SELECT ROUTINE_NAME FROM INFORMATION_SCHEMA.ROUTINES");
+    return first_column_of(database_, std::move(sql));
   } catch (const query_error&) {
     return {};
   }

@@ -20,10 +20,12 @@ public:
   /// Stops at the first that fails.
   exit_code run(std::span<const script_statement> statements);
 
-  /// The names of the tables, the columns and the functions. None if the database does not answer.
-  std::vector<std::string> known_names();
+  /// Both give nothing if the database does not answer.
+  std::vector<std::string> table_names();
+  std::vector<std::string> column_and_function_names();
 
 private:
+  std::vector<std::string> names_from(std::string sql);
   void run_one(const std::string& sql, bool is_setting);
 
   client& database_;

@@ -1,11 +1,13 @@
 #include "app/terminal/completion.hpp"
 
-#include "sql/parser/quoting.hpp"
 #include "app/http/message.hpp"
 #include "app/terminal/display_text.hpp"
+#include "sql/parser/quoting.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <filesystem>
 
 namespace volley {
 namespace {
@@ -32,6 +34,14 @@ size_t open_quote_in(std::string_view line) {
   return start;
 }
 
+/// Where the word or the quotation that ends the line begins.
+size_t start_of_last_word(std::string_view line) {
+  const size_t quote = open_quote_in(line);
+  return quote != std::string_view::npos
+             ? quote
+             : line.rend() - std::find_if_not(line.rbegin(), line.rend(), is_word_part);
+}
+
 } // namespace
 
 std::string completions::agreed() const {
@@ -47,17 +57,46 @@ std::string completions::agreed() const {
 }
 
 completions complete(std::string_view line, std::span<const std::string> words) {
-  const size_t quote = open_quote_in(line);
-  const bool is_quoted = quote != std::string_view::npos;
-  const size_t start =
-      is_quoted ? quote : line.rend() - std::find_if_not(line.rbegin(), line.rend(), is_word_part);
-  completions found{.typed = std::string{line.substr(start)}};
+  completions found{.typed = std::string{line.substr(start_of_last_word(line))}};
   if (found.typed.empty() || found.typed.front() == '\'')
     return {};
+  const bool is_quoted = found.typed.front() == '"';
   const std::string beginning = lower_case(found.typed.substr(is_quoted ? 1 : 0));
   for (const std::string& word : words)
     if (!word.empty() && lower_case(word).starts_with(beginning) && visible_text(word) == word)
       found.choices.push_back(is_quoted || needs_quotes(word) ? quoted_name(word) : word);
+  return found;
+}
+
+bool ends_in_table_position(std::string_view sql) {
+  constexpr auto leading_words =
+      std::to_array<std::string_view>({"from", "join", "into", "describe", "table"});
+  std::string_view before = sql.substr(0, start_of_last_word(sql));
+  before = before.substr(0, before.find_last_not_of(" \t\r\n") + 1);
+  const std::string word = lower_case(before.substr(start_of_last_word(before)));
+  return std::ranges::find(leading_words, word) != leading_words.end();
+}
+
+completions complete_path(std::string_view line) {
+  completions found{.typed = std::string{line.substr(start_of_last_word(line))}};
+  if (!found.typed.starts_with('\''))
+    return {};
+  const std::string typed_path = found.typed.substr(1);
+  const std::string folder = typed_path.substr(0, typed_path.rfind('/') + 1);
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry{folder.empty() ? "." : folder, failure}, end;
+       !failure && entry != end; entry.increment(failure)) {
+    const std::string name = entry->path().filename();
+    const std::string path = folder + name;
+    const bool is_hidden = name.starts_with('.') && typed_path == folder;
+    if (is_hidden || !path.starts_with(typed_path) || visible_text(name) != name)
+      continue;
+    std::error_code unknown;
+    std::string& choice = found.choices.emplace_back(quoted_text(path));
+    if (entry->is_directory(unknown))
+      choice.back() = '/';
+  }
+  std::ranges::sort(found.choices);
   return found;
 }
 

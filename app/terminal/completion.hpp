@@ -18,4 +18,11 @@ struct completions {
 /// Case is ignored. A name that needs double quotes gets them; text in single quotes is left alone.
 completions complete(std::string_view line, std::span<const std::string> words);
 
+/// Whether the last word of some SQL stands where a table must: after FROM, JOIN and the like.
+bool ends_in_table_position(std::string_view sql);
+
+/// The files and folders whose paths begin with the text in single quotes that is open at the end of the
+/// line.
+completions complete_path(std::string_view line);
+
 } // namespace volley

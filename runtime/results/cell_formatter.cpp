@@ -78,6 +78,10 @@ public:
     }
     quoted_.clear();
     append_json_string(quoted_, text);
+    // pydruid takes a quote after any backslash to be escaped, and then drops rows. So none precedes the
+    // last.
+    if (text.ends_with('\\'))
+      quoted_.replace(quoted_.size() - 2, 1, "u005C");
     cells_[row] = arena_.keep(quoted_);
   }
 

@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { path, send } from "../api/http";
+import { path, ServerError } from "../api/http";
 import { lookUp } from "../api/sql";
+import { awaitTask, startTask } from "../api/tasks";
 import { bytes, chunkRange, count } from "../text/amounts";
+import { quotedName } from "../text/quoting";
 import { Button, Empty } from "../widgets/controls";
 import { Confirmation, type Question } from "../widgets/dialog";
 import { useFetched } from "../widgets/hooks";
@@ -33,14 +35,17 @@ const columns: ListColumn<StoredTable>[] = [
     ...numberColumn("Segments", (table) => table.segments),
     show: (table) => <a href={path`#segments/${table.name}`}>{count(table.segments)}</a>,
   },
-  { title: "Time", key: (table) => table.start, show: (table) => chunkRange(table.start, table.end) },
+  { title: "Time chunks", key: (table) => table.start, show: (table) => chunkRange(table.start, table.end) },
 ];
 
 const dropping = ({ name }: StoredTable): Question => ({
   title: `Drop ${name}?`,
   consequence: "Its segments are marked unused. They stay in storage, and can be restored, until they are killed.",
   verb: "Drop",
-  action: () => send("DELETE", path`druid/indexer/v1/datasources/${name}`),
+  action: async () => {
+    const { errorMsg } = await awaitTask(await startTask(`DROP TABLE ${quotedName(name)}`));
+    if (errorMsg) throw new ServerError(errorMsg);
+  },
 });
 
 export function TablesPage(): JSX.Element {

@@ -67,7 +67,11 @@ export class Editor {
         indentOnInput(),
         tooltips({ position: "fixed" }),
         placeholder("SELECT …"),
-        autocompletion({ icons: false, override: [(context) => complete(context, owner.catalog())] }),
+        autocompletion({
+          icons: false,
+          filterStrict: true,
+          override: [(context) => complete(context, owner.catalog())],
+        }),
         keymap.of([
           { key: "Mod-Enter", run },
           { key: "Tab", run: acceptCompletion },
