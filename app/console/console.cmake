@@ -20,6 +20,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E rm -rf src
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${console_source}/src src
   COMMAND ${NPM} run --silent bundle
+  COMMAND ${NPM} run --silent licenses
   COMMAND ${CMAKE_CXX_COMPILER} -c ${console_source}/assets.s -Wa,-Idist -o assets.o
   DEPENDS ${console_files} ${console_source}/assets.s ${console_build}/node_modules/.package-lock.json
   WORKING_DIRECTORY ${console_build}
