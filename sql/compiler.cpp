@@ -5,7 +5,10 @@
 #include "sql/binder/ingestion.hpp"
 #include "sql/binder/listed_tables.hpp"
 #include "sql/drill/session.hpp"
+#include "sql/drill_plans/logical_plan.hpp"
+#include "sql/drill_plans/relaxed_json.hpp"
 #include "sql/ingestion/ingestion_spec.hpp"
+#include "sql/native_queries/native_query.hpp"
 #include "sql/parser/parser.hpp"
 #include "sql/planner.hpp"
 
@@ -85,10 +88,15 @@ binding::listed_table explain(const compiled_query& query, const std::set<std::s
             describe_attributes(query.target).to_string()}}};
 }
 
-/// `spec` is what the statement was translated from, if anything.
+/// What a request held in the place of SQL, if anything.
+struct statement_origin {
+  native::translated_spec spec;
+  const json* logical_plan = nullptr;
+};
+
 compiled_query compile_statement(const syntax::statement& written, const sql_request& request,
                                  const planning_environment& environment,
-                                 const native::translated_spec& spec = {}) {
+                                 const statement_origin& origin = {}) {
   query_context context = request.context;
   for (const auto& [name, content] : written.settings)
     context.insert_or_assign(name, content);
@@ -103,10 +111,19 @@ compiled_query compile_statement(const syntax::statement& written, const sql_req
     if (auto listed = session.emplace(written, context, environment, queries).answer())
       return compile(as_result(queries, std::move(*listed)));
   }
-  logical_query bound = bind_statement(queries, written, environment);
+  logical_query bound = origin.logical_plan != nullptr
+                            ? as_result(queries, drill::read_plan(*origin.logical_plan, queries))
+                            : bind_statement(queries, written, environment);
+  if (session && written.explains_logical_plan) {
+    if (bound.target)
+      throw query_error{error_category::unsupported, "Only a query has a logical plan."}.hint(
+          "Explain its SELECT.");
+    return compile(as_result(
+        queries, drill::explanation(drill::write_plan(bound, *session, queries.calls()).to_string())));
+  }
   if (bound.target) {
-    bound.target->replaces_only_filled_chunks = spec.replaces_filled_chunks;
-    bound.target->unsorted_columns = spec.unsorted_columns;
+    bound.target->replaces_only_filled_chunks = origin.spec.replaces_filled_chunks;
+    bound.target->unsorted_columns = origin.spec.unsorted_columns;
     if (request.context.contains(native::keeps_value_order_key))
       for (const output_column& stored : bound.outputs)
         bound.target->unsorted_columns.push_back(stored.name);
@@ -118,23 +135,35 @@ compiled_query compile_statement(const syntax::statement& written, const sql_req
                                             : explain(compiled, queries.tables_read())));
 }
 
-} // namespace
-
-compiled_query compile_sql(const sql_request& request, const planning_environment& environment) {
-  if (!native::is_spec(request.text)) {
-    const auto dialect = request.context.find(syntax::dialect_key);
-    const value dialect_name = dialect == request.context.end() ? value{} : dialect->second;
-    return compile_statement(parse_statement(request.text, dialect_name), request, environment);
-  }
-  const native::translated_spec spec =
-      native::translate_spec(json::parse(request.text, "The task"), environment);
+compiled_query compile_translation(const native::translated_spec& spec, const sql_request& request,
+                                   const planning_environment& environment) {
   try {
-    return compile_statement(parse_statement(spec.sql), request, environment, spec);
+    return compile_statement(parse_statement(spec.sql), request, environment, {spec});
   } catch (const query_error& error) { // Its place is in SQL that the user never saw.
     throw query_error{error.category(), "{}", error.message()}
         .hint("{}", error.hint_text())
         .fault(error.fault_name());
   }
+}
+
+} // namespace
+
+compiled_query compile_sql(const sql_request& request, const planning_environment& environment) {
+  const auto dialect = request.context.find(syntax::dialect_key);
+  const value dialect_name = dialect == request.context.end() ? value{} : dialect->second;
+  if (dialect_name == value{drill::plan_dialect}) {
+    const json document = drill::parse_relaxed_json(request.text);
+    return compile_statement(
+        {.language = syntax::dialect::drill, .column_names = drill::names_mentioned(document)}, request,
+        environment, {.logical_plan = &document});
+  }
+  if (dialect_name == value{native::query_dialect})
+    return compile_translation({native::translate_query(json::parse(request.text, "The query"), environment)},
+                               request, environment);
+  if (native::is_spec(request.text))
+    return compile_translation(native::translate_spec(json::parse(request.text, "The task"), environment),
+                               request, environment);
+  return compile_statement(parse_statement(request.text, dialect_name), request, environment);
 }
 
 } // namespace volley

@@ -8,6 +8,8 @@ namespace volley {
 
 /// Running, cancelling and listing queries.
 void add_query_routes(router& routes, engine& node);
+/// Druid's native JSON queries.
+void add_native_routes(router& routes, engine& node);
 /// Starting ingestions, and following them.
 void add_task_routes(router& routes, engine& node);
 /// Queries whose results are stored, to be fetched later.

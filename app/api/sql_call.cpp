@@ -16,19 +16,6 @@ json json_of(const value& content) {
   return content.is_text() ? json{content.text()} : json{};
 }
 
-query_context read_context(const json& body) {
-  query_context context;
-  const json* given = body.find("context");
-  if (given == nullptr)
-    return context;
-  if (!given->is_object())
-    throw query_error{error_category::invalid_input, "Field [context] must be an object."};
-  for (const json_member& setting : given->members())
-    if (!setting.value.is_null())
-      context[setting.name] = value_of(setting.value);
-  return context;
-}
-
 std::vector<sql_parameter> read_parameters(const json& body) {
   std::vector<sql_parameter> parameters;
   const json* given = body.find("parameters");
@@ -80,6 +67,19 @@ std::variant<sql_call, http_response> read_json_call(std::string_view text) {
 }
 
 } // namespace
+
+query_context read_context(const json& body) {
+  query_context context;
+  const json* given = body.find("context");
+  if (given == nullptr)
+    return context;
+  if (!given->is_object())
+    throw query_error{error_category::invalid_input, "Field [context] must be an object."};
+  for (const json_member& setting : given->members())
+    if (!setting.value.is_null())
+      context[setting.name] = value_of(setting.value);
+  return context;
+}
 
 std::variant<sql_call, http_response> read_sql_call(const http_request& request) {
   constexpr std::string_view form_type = "application/x-www-form-urlencoded";

@@ -48,6 +48,7 @@ exit_code run_serve(server_config config) {
 
   router routes;
   add_query_routes(routes, node);
+  add_native_routes(routes, node);
   add_task_routes(routes, node);
   add_statement_routes(routes, node);
   add_table_routes(routes, node);

@@ -69,6 +69,27 @@ private:
   size_t place_;
 };
 
+expression bind_map(call_site& site) {
+  site.expect_count(2, SIZE_MAX);
+  if (site.size() % 2 != 0)
+    site.refuse(site.size() - 1, "followed by its value");
+  std::vector<field> members;
+  for (size_t position = 0; position < site.size(); position += 2) {
+    site[position] = text_literal(site.constant(position, type_kind::text).text());
+    if (site[position + 1].type().is_multi_value())
+      site.convert_to_array(position + 1);
+    members.push_back({site[position].constant().text(), site.type(position + 1)});
+  }
+  return site.finish(data_type::structure_of(std::move(members)));
+}
+
+column make_maps(operands arguments, size_t rows) {
+  std::vector<column> members;
+  for (size_t position = 1; position < arguments.size(); position += 2)
+    members.push_back(arguments[position].expanded(rows));
+  return column::of_structs(std::move(members));
+}
+
 expression bind_key_values(call_site& site) {
   site.expect_count(1);
   const data_type map = site.type(0);
@@ -225,6 +246,9 @@ void add_drill_functions(function_registry& functions) {
        "`t.map.key` or `array[0]`.",
        "ITEM(ARRAY[5, 7], 1)", "7"},
       {bind_item, make_kernel<member_kernel>, function_cost::cheap});
+  functions.add({"MAP_OF(key, x, ...)", "A map with these members. The keys are constants.",
+                 "ITEM(MAP_OF('a', 5, 'b', 7), 'b')", "7"},
+                {bind_map, make_kernel<plain_kernel<make_maps>>, function_cost::cheap});
   functions.add({"KVGEN(map)", "An array with a `key` and a `value` for each member that is not NULL.",
                  "ITEM(ITEM(KVGEN(PARSE_JSON('{\"a\": null, \"b\": 2}')), 0), 'key')", "'b'", "MAPPIFY"},
                 {bind_key_values, make_kernel<plain_kernel<list_key_values>>, function_cost::costly});

@@ -18,6 +18,8 @@ result_format result_format::named(std::string_view name) {
     return {.has_keys = true, .is_drill = true};
   if (lowered == "avatica")
     return {.is_lines = true, .is_jdbc = true};
+  if (lowered == "nativeobjects" || lowered == "nativearrays") // Native queries spell values as Drill does.
+    return {.has_keys = lowered == "nativeobjects", .is_lines = true, .is_drill = true};
   if (lowered == "csv")
     return {.is_csv = true, .is_lines = true};
   throw query_error{error_category::invalid_input, "Result format [{}] is unknown.", name}.hint(

@@ -258,6 +258,27 @@ plan query_binder::compare_sets(const plan& left, const plan& right, join_kind k
   return selected(logical::join{probing, probed, kind, alike}, left.columns());
 }
 
+plan query_binder::combine_sets(std::vector<plan> inputs, query_form form, bool keeps_duplicates,
+                                source_span place) {
+  if (form != query_form::set_union)
+    for (plan& input : inputs)
+      input = with_single_values(input, explosion());
+  inputs = with_common_types(std::move(inputs), place);
+  plan rows = inputs.front();
+  if (form == query_form::set_union) {
+    rows = union_of(std::move(inputs), ids_);
+  } else if (form == query_form::set_except) {
+    const plan removed = union_of(std::vector<plan>(inputs.begin() + 1, inputs.end()), ids_);
+    rows = compare_sets(rows, removed, join_kind::anti, keeps_duplicates);
+  } else {
+    for (const plan& input : std::span{inputs}.subspan(1)) {
+      rows = compare_sets(rows, input, join_kind::semi, keeps_duplicates);
+      check_depth(rows, place);
+    }
+  }
+  return keeps_duplicates ? rows : distinct_rows(rows, explosion());
+}
+
 relation query_binder::bind_set_operation(const syntax::query& written, const scope* outer) {
   relation result;
   std::vector<plan> inputs;
@@ -265,24 +286,9 @@ relation query_binder::bind_set_operation(const syntax::query& written, const sc
     const relation bound = bind_query(*input, outer);
     if (inputs.empty())
       result.columns = bound.columns;
-    const bool compares_rows = written.kind != query_form::set_union;
-    inputs.push_back(compares_rows ? with_single_values(bound.rows, explosion()) : bound.rows);
+    inputs.push_back(bound.rows);
   }
-  inputs = with_common_types(std::move(inputs), written.span);
-  if (written.kind == query_form::set_union) {
-    result.rows = union_of(std::move(inputs), ids_);
-  } else if (written.kind == query_form::set_except) {
-    const plan removed = union_of(std::vector<plan>(inputs.begin() + 1, inputs.end()), ids_);
-    result.rows = compare_sets(inputs.front(), removed, join_kind::anti, written.keeps_duplicates);
-  } else {
-    result.rows = inputs.front();
-    for (const plan& input : std::span{inputs}.subspan(1)) {
-      result.rows = compare_sets(result.rows, input, join_kind::semi, written.keeps_duplicates);
-      check_depth(result.rows, written.span);
-    }
-  }
-  if (!written.keeps_duplicates)
-    result.rows = distinct_rows(result.rows, explosion());
+  result.rows = combine_sets(std::move(inputs), written.kind, written.keeps_duplicates, written.span);
   for (size_t position = 0; position < result.columns.size(); ++position)
     result.columns[position].column = result.rows.columns()[position];
   return result;

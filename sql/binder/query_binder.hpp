@@ -24,6 +24,9 @@ public:
   void check_size(const expression& bound);
   /// The inputs' columns, converted to common types, one after another.
   plan unite(std::vector<plan> inputs, source_span place);
+  /// A UNION, an INTERSECT or an EXCEPT.
+  plan combine_sets(std::vector<plan> inputs, syntax::query_form form, bool keeps_duplicates,
+                    source_span place);
 
   // bind_sources.cpp
   relation bind_source(const syntax::source& written, const scope* outer);

@@ -256,7 +256,18 @@ relation session::read_file_table(const syntax::source& written, const std::stri
     table.options[in_capitals(name)] = queries_.bind_constant(content, "a format option").constant();
   }
   queries_.allow_unknown_columns();
-  return read_files(table, environment_.files, queries_.ids());
+  relation bound = read_files(table, environment_.files, queries_.ids());
+  table.options.erase("SCHEMA"); // It is applied above the files.
+  reads_.push_back({written.schema.empty() ? default_schema_ : written.schema, written.name, table.options,
+                    nodes_of(bound.rows).front().as<logical::external>()->input});
+  return bound;
+}
+
+const session::file_read* session::find_read(const external_input& input) const {
+  const auto found = std::ranges::find_if(reads_, [&](const file_read& read) {
+    return read.input.input_source == input.input_source && read.input.input_format == input.input_format;
+  });
+  return found == reads_.end() ? nullptr : &*found;
 }
 
 listed_table describe(const std::vector<field>& columns) {

@@ -20,6 +20,16 @@ public:
   /// The answer to a statement that only lists or acknowledges; nothing for any other.
   std::optional<binding::listed_table> answer();
 
+  /// Some files, as the statement named them.
+  struct file_read {
+    std::string schema;
+    std::string path;
+    query_context options;
+    external_input input;
+  };
+  /// Null if they were not named as a table.
+  const file_read* find_read(const external_input& input) const;
+
 private:
   std::optional<binding::relation> find_table(const syntax::source& written);
   binding::relation read_file_table(const syntax::source& written, const std::string& folder);
@@ -30,6 +40,7 @@ private:
   const syntax::statement& written_;
   const planning_environment& environment_;
   binding::query_binder& queries_;
+  std::vector<file_read> reads_;
   std::string default_schema_;
   bool reads_all_as_text_ = false;
   bool reads_numbers_as_reals_ = false;

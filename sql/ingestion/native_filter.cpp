@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/time/iso8601.hpp"
+#include "sql/ingestion/native_dimension.hpp"
 #include "sql/ingestion/native_expression.hpp"
 #include "sql/parser/parser.hpp"
 #include "sql/parser/quoting.hpp"
@@ -19,15 +20,8 @@ std::string connected(const std::vector<std::string>& conditions, bool needs_all
 class field_filter {
 public:
   field_filter(const json& filter, const field_reader& read_field)
-      : filter_{filter}, type_{compared_type(filter)},
-        subject_{read_field(
-                     (filter.find("column") != nullptr ? filter.at("column") : filter.at("dimension")).text(),
-                     type_)
-                     .text} {
-    if (filter.find("extractionFn") != nullptr)
-      throw query_error{error_category::unsupported, "A filter cannot have an [extractionFn]."}.hint(
-          "Use a filter of the type [expression].");
-  }
+      : filter_{filter}, type_{compared_type(filter)}, read_{read_subject(filter, type_, read_field)},
+        subject_{read_.text} {}
 
   std::string is_null() const { return fmt::format("({} IS NULL)", subject_); }
 
@@ -51,10 +45,11 @@ public:
 
   /// `openness` ends the names of the members that leave an end out.
   std::string is_within(const std::string& openness) const {
+    const std::string compared = type_ == type_kind::text ? converted(read_, type_).text : subject_;
     std::vector<std::string> conditions;
     for (const auto& [end, symbol] : {std::pair{"lower", ">"}, std::pair{"upper", "<"}})
       if (const json* const bound = filter_.find(end))
-        conditions.push_back(fmt::format("{} {}{} {}", subject_, symbol,
+        conditions.push_back(fmt::format("{} {}{} {}", compared, symbol,
                                          filter_.boolean_or(end + openness, false) ? "" : "=",
                                          literal(*bound)));
     return connected(conditions, true);
@@ -70,7 +65,16 @@ public:
     return fmt::format("REGEXP_LIKE({}, {})", subject_, literal(filter_.at("pattern")));
   }
 
+  std::string is_found() const { return passes_search(filter_.at("query"), subject_); }
+
 private:
+  static sql_term read_subject(const json& filter, const data_type& type, const field_reader& read_field) {
+    const std::string& name = filter.at(filter.find("column") != nullptr ? "column" : "dimension").text();
+    const json* const function = filter.find("extractionFn");
+    return function == nullptr ? read_field(name, type)
+                               : converted(extracted(*function, read_field(name, std::nullopt)), type);
+  }
+
   static data_type compared_type(const json& filter) {
     const std::string ordering = filter.text_or("ordering", "lexicographic");
     if (ordering != "lexicographic" && ordering != "numeric")
@@ -83,6 +87,7 @@ private:
 
   const json& filter_;
   data_type type_;
+  sql_term read_;
   std::string subject_;
 };
 
@@ -102,9 +107,24 @@ std::string translate_field_filter(const std::string& type, const json& filter,
     return field().is_like();
   if (type == "regex")
     return field().matches();
+  if (type == "search")
+    return field().is_found();
+  if (type == "extraction")
+    return field().equals(filter.find("value"));
   throw query_error{error_category::unsupported, "Filter type [{}] is not supported.", type}.hint(
-      "Use selector, equals, null, in, inType, bound, range, like, regex, interval, expression, and, or, "
-      "not.");
+      "Use selector, equals, null, in, inType, bound, range, like, regex, search, interval, "
+      "columnComparison, expression, and, or, not.");
+}
+
+std::string all_equal(const json::array& dimensions, const field_reader& read_field) {
+  const auto text = [&](const json& spec) {
+    return converted(translate_dimension(spec, read_field).term, type_kind::text).text;
+  };
+  std::vector<std::string> conditions;
+  for (size_t place = 1; place < dimensions.size(); ++place)
+    conditions.push_back(
+        fmt::format("{} IS NOT DISTINCT FROM {}", text(dimensions.front()), text(dimensions[place])));
+  return connected(conditions, true);
 }
 
 } // namespace
@@ -121,6 +141,8 @@ std::string translate_filter(const json& filter, const field_reader& read_field)
   if (type == "interval")
     return in_intervals(read_field(filter.at("dimension").text(), type_kind::timestamp).text,
                         filter.texts_of("intervals"));
+  if (type == "columnComparison")
+    return all_equal(filter.at("dimensions").elements(), read_field);
   if (type != "and" && type != "or")
     return translate_field_filter(type, filter, read_field);
   std::vector<std::string> conditions;

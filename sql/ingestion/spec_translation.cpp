@@ -2,8 +2,10 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/time/iso8601.hpp"
+#include "sql/ingestion/native_aggregator.hpp"
 #include "sql/ingestion/native_expression.hpp"
 #include "sql/ingestion/native_filter.hpp"
+#include "sql/ingestion/native_granularity.hpp"
 #include "sql/ingestion/spec_input.hpp"
 #include "sql/parser/lexer.hpp"
 #include "sql/parser/parser.hpp"
@@ -15,33 +17,13 @@
 namespace volley::native {
 namespace {
 
-/// An ISO 8601 period, or `NONE` or `ALL`.
-std::string period_of(const json& granularity) {
-  static const std::map<std::string, std::string> periods{{"NONE", "NONE"},
-                                                          {"SECOND", "PT1S"},
-                                                          {"MINUTE", "PT1M"},
-                                                          {"FIVE_MINUTE", "PT5M"},
-                                                          {"TEN_MINUTE", "PT10M"},
-                                                          {"FIFTEEN_MINUTE", "PT15M"},
-                                                          {"THIRTY_MINUTE", "PT30M"},
-                                                          {"HOUR", "PT1H"},
-                                                          {"SIX_HOUR", "PT6H"},
-                                                          {"EIGHT_HOUR", "PT8H"},
-                                                          {"DAY", "P1D"},
-                                                          {"WEEK", "P1W"},
-                                                          {"MONTH", "P1M"},
-                                                          {"QUARTER", "P3M"},
-                                                          {"YEAR", "P1Y"},
-                                                          {"ALL", "ALL"}};
-  const std::string name =
-      in_capitals(granularity.is_text() ? granularity.text() : granularity.at("type").text());
-  if (const auto found = periods.find(name); found != periods.end())
-    return found->second;
-  if (name == "PERIOD" && granularity.text_or("timeZone", "UTC") == "UTC" &&
-      granularity.find("origin") == nullptr)
-    return granularity.at("period").text();
-  throw query_error{error_category::unsupported, "Granularity {} is not supported.", granularity.to_string()}
-      .hint("Give a name such as hour or day, or a period in UTC without an origin.");
+/// An ISO 8601 period, or `ALL`.
+std::string chunk_period_of(const json& spec) {
+  const granularity chunks = granularity::of(spec);
+  if (chunks.zone != "UTC" || chunks.origin)
+    throw query_error{error_category::unsupported, "Granularity {} is not supported.", spec.to_string()}.hint(
+        "Give a name such as hour or day, or a period in UTC without an origin.");
+  return chunks.period;
 }
 
 data_type type_of_dimension(const std::string& name) {
@@ -49,11 +31,6 @@ data_type type_of_dimension(const std::string& name) {
     return name == "json" ? type_kind::json : type_kind::null;
   return parse_native_type(name);
 }
-
-struct metric {
-  std::string aggregate;
-  std::string of_one_row; ///< Empty if only the aggregate can make it.
-};
 
 class spec_translator {
 public:
@@ -126,11 +103,8 @@ private:
   }
 
   std::string stored_time(const std::string& time) const {
-    const std::string period = period_of(granularity_.at("queryGranularity"));
-    if (period == "ALL")
-      return fmt::format("MILLIS_TO_TIMESTAMP({})",
-                         intervals_.empty() ? 0 : parse_interval(intervals_.front()).start);
-    return period == "NONE" ? time : fmt::format("TIME_FLOOR({}, {})", time, quoted_text(period));
+    return granularity::of(granularity_.at("queryGranularity"))
+        .floored(time, intervals_.empty() ? 0 : parse_interval(intervals_.front()).start);
   }
 
   /// Those listed, then those discovered. `taken` are the names that discovery leaves alone.
@@ -170,53 +144,6 @@ private:
     return values;
   }
 
-  sql_term metric_input(const json& spec, const std::optional<data_type>& wanted,
-                        std::set<std::string>& taken) {
-    if (const json* const expression = spec.find("expression"))
-      return converted(translate_expression(expression->text(), reader()), wanted.value_or(type_kind::text));
-    taken.insert(spec.at("fieldName").text());
-    return read(spec.at("fieldName").text(), wanted);
-  }
-
-  metric translate_metric(const json& spec, const std::string& time, std::set<std::string>& taken) {
-    static const std::map<std::string, std::string> sketches{
-        {"hyperUnique", "APPROX_COUNT_DISTINCT_BUILTIN({0})"},
-        {"HLLSketchBuild", "DS_HLL({0}, {1})"},
-        {"HLLSketchMerge", "DS_HLL({0}, {1})"},
-        {"thetaSketch", "DS_THETA({0}, {2})"},
-        {"quantilesDoublesSketch", "DS_QUANTILES_SKETCH({0}, {3})"}};
-    static const std::map<std::string, std::string> reductions{{"Sum", "SUM({0})"},
-                                                               {"Min", "MIN({0})"},
-                                                               {"Max", "MAX({0})"},
-                                                               {"First", "EARLIEST_BY({0}, {1})"},
-                                                               {"Last", "LATEST_BY({0}, {1})"}};
-    const std::string& type = spec.at("type").text();
-    if (type == "count")
-      return {"COUNT(*)", "1"};
-    if (type == "filtered" && spec.at("aggregator").at("type") != "filtered")
-      return {fmt::format("{} FILTER (WHERE {})",
-                          translate_metric(spec.at("aggregator"), time, taken).aggregate,
-                          translate_filter(spec.at("filter"), reader()))};
-    if (const auto sketch = sketches.find(type); sketch != sketches.end()) {
-      const bool takes_numbers =
-          type == "quantilesDoublesSketch" && io_.at("inputSource").at("type") != "druid";
-      const sql_term input = metric_input(
-          spec, takes_numbers ? std::optional<data_type>{type_kind::float64} : std::nullopt, taken);
-      return {fmt::format(fmt::runtime(sketch->second), input.text, spec.integer_or("lgK", 12),
-                          spec.integer_or("size", 16'384), spec.integer_or("k", 128))};
-    }
-    for (const std::string input_type : {"long", "float", "double", "string"}) {
-      const auto reduction =
-          type.starts_with(input_type) ? reductions.find(type.substr(input_type.size())) : reductions.end();
-      if (reduction == reductions.end())
-        continue;
-      const std::string input = metric_input(spec, parse_native_type(input_type), taken).text;
-      return {fmt::format(fmt::runtime(reduction->second), input, time), input};
-    }
-    throw query_error{error_category::unsupported, "Metric type [{}] is not supported.", type}.hint(
-        "Use count, a sum, minimum, maximum, first or last such as longSum, a sketch, or filtered.");
-  }
-
   std::string where_clause(const std::string& time) {
     std::vector<std::string> conditions = input_.conditions();
     if (const json* const filter = schema_.at("transformSpec").find("filter"))
@@ -233,14 +160,16 @@ private:
   std::string select() {
     const std::string time = read(time_column, type_kind::timestamp).text;
     std::set<std::string> taken;
-    std::vector<std::pair<std::string, metric>> metrics;
-    for (const json& spec : schema_.at("metricsSpec").elements()) {
-      const std::string& name =
-          (spec.find("name") == nullptr && spec.find("aggregator") != nullptr ? spec.at("aggregator") : spec)
-              .at("name")
-              .text();
-      metrics.emplace_back(name, translate_metric(spec, time, taken));
+    const auto read_input = [&](const std::string& name, const std::optional<data_type>& wanted) {
       taken.insert(name);
+      return read(name, wanted);
+    };
+    const aggregated_rows rows{reader(), read_input, reader(), time,
+                               io_.at("inputSource").at("type") == "druid"};
+    std::vector<std::pair<std::string, aggregator>> metrics;
+    for (const json& spec : schema_.at("metricsSpec").elements()) {
+      metrics.emplace_back(aggregator_name(spec), translate_aggregator(spec, rows));
+      taken.insert(metrics.back().first);
     }
     const bool rolls_up = granularity_.boolean_or("rollup", true);
     const bool groups = rolls_up || std::ranges::any_of(metrics, [](const auto& named) {
@@ -302,7 +231,8 @@ private:
         keys.push_back(only->text());
     }
     std::ranges::transform(keys, keys.begin(), quoted_name);
-    return fmt::format("PARTITIONED BY {}{}{}", quoted_text(period_of(granularity_.at("segmentGranularity"))),
+    return fmt::format("PARTITIONED BY {}{}{}",
+                       quoted_text(chunk_period_of(granularity_.at("segmentGranularity"))),
                        keys.empty() ? "" : " CLUSTERED BY ", joined(keys));
   }
 

@@ -56,6 +56,14 @@ sql_term converted(const sql_term& term, const data_type& wanted) {
   return {fmt::format("CAST({} AS {})", term.text, wanted.sql_name()), wanted};
 }
 
+sql_term within_size_limit(sql_term term) {
+  constexpr size_t most_bytes = size_t{4} << 20U;
+  if (term.text.size() > most_bytes)
+    throw query_error{error_category::invalid_input,
+                      "An expression, with all that it names, is over {} bytes long.", most_bytes};
+  return term;
+}
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
   std::string all;
   for (const std::string& part : parts)

@@ -25,6 +25,9 @@ sql_term literal_term(const json& constant);
 /// By Druid's rules: a condition is 0 or 1, a number above 0 is true, and a list read as text is multi-value.
 sql_term converted(const sql_term& term, const data_type& wanted);
 
+/// Terms repeat the text of those that they name, so a chain of them can double with each link.
+sql_term within_size_limit(sql_term term);
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 } // namespace volley::native

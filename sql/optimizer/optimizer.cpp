@@ -31,6 +31,8 @@ constexpr std::array rules{
     rule{push_limits}, // Again, so that only the top rows' averages are divided.
     rule{group_by_labels},
     rule{prune_columns},
+    rule{spread_hot_keys},
+    rule{prune_columns},
     rule{rank_texts},
 };
 

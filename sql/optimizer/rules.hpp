@@ -27,6 +27,8 @@ plan prune_segments(const plan& root, planning_context& context);
 plan simplify_aggregates(const plan& root, planning_context& context);
 /// f(x) OVER (PARTITION BY k) => a join with the groups of k, where those are few: no row is moved or held.
 plan group_whole_partitions(const plan& root, planning_context& context);
+/// A large partitioned join => a broadcast join for its most frequent probe keys, beside one for the rest.
+plan spread_hot_keys(const plan& root, planning_context& context);
 /// AVG(x) => SUM(x) / COUNT(x). Required.
 plan split_averages(const plan& root, planning_context& context);
 /// f(DISTINCT x) => f(x) over the groups of x. Required.
@@ -50,6 +52,10 @@ plan rank_texts(const plan& root, planning_context& context);
 expression simplify_condition(const expression& condition);
 /// A use of `input` that has its columns, to stand where it stood once something else shares it.
 plan share_in_place(const plan& input, column_ids& ids);
+/// Whether every worker gets the whole build side, of which it needs the columns `held`.
+bool should_broadcast(const logical::join& join, bool has_keys, const column_set& held,
+                      planning_context& context);
+double hash_table_bytes(double rows, const relation_statistics& statistics, const column_set& columns);
 /// The same rows in any order.
 plan without_order(const plan& node);
 

@@ -4,6 +4,7 @@
 #include "runtime/columns/serialization.hpp"
 #include "runtime/expressions/serialization.hpp"
 #include "sql/optimizer/rewriting.hpp"
+#include "sql/optimizer/rules.hpp"
 #include "sql/stages/stage_splitter.hpp"
 
 #include <algorithm>
@@ -12,16 +13,8 @@
 namespace volley {
 namespace {
 
-constexpr double table_bytes_for_each_row = 16;
 constexpr double bucket_bytes = 256 << 10;
 constexpr double most_bucket_bits = 10;
-/// Where running short of memory would fail a query, an estimate of rows is taken to be this many times too
-/// low.
-constexpr double estimate_margin = 4;
-
-double table_bytes(double rows, const relation_statistics& statistics, const column_set& columns) {
-  return rows * (statistics.row_bytes(columns) + table_bytes_for_each_row);
-}
 
 schema::JoinKind kind_in_schema(logical::join_kind kind) {
   static_assert(static_cast<int>(logical::join_kind::single) == static_cast<int>(schema::JoinKind::SINGLE));
@@ -75,7 +68,7 @@ uint32_t stage_splitter::shuffle(pipeline rows, const positions& keys, uint8_t b
 uint8_t stage_splitter::bucket_bits_for(const plan& node, const column_set& columns) {
   const relation_statistics& rows = statistics_of(node);
   const auto bits_for = [&](double count) {
-    return std::ceil(std::log2(table_bytes(count, rows, columns) / bucket_bytes));
+    return std::ceil(std::log2(hash_table_bytes(count, rows, columns) / bucket_bytes));
   };
   // Some buckets even for few rows, so that partitions share the work, and more if the estimate may be far
   // off.
@@ -236,20 +229,6 @@ stage_splitter::join_side stage_splitter::lower_join_side(const plan& side, cons
   return {std::move(rows), std::move(places)};
 }
 
-bool stage_splitter::should_broadcast(const logical::join& join, bool has_keys, const column_set& held) {
-  // A partition that probes a shared table cannot know which build rows the others matched.
-  if (join.kind == logical::join_kind::right || join.kind == logical::join_kind::full)
-    return false;
-  if (!has_keys)
-    return true;
-  const relation_statistics& build = statistics_of(join.right);
-  const auto memory = static_cast<double>(context_.memory_bytes);
-  if (context_.settings.joins == join_algorithm::broadcast)
-    return table_bytes(build.rows, build, held) <= memory / 2;
-  return context_.settings.joins == join_algorithm::automatic && !context_.settings.always_spill &&
-         table_bytes(std::min(build.max_rows, build.rows * estimate_margin), build, held) <= memory / 4;
-}
-
 pipeline stage_splitter::lower_join(const plan& node, const column_set& needed) {
   const auto& join = *node.as<logical::join>();
   const join_condition condition = split_condition(join);
@@ -263,7 +242,7 @@ pipeline stage_splitter::lower_join(const plan& node, const column_set& needed) 
   }
   const column_set carried = with_columns_read(needed, condition.residual);
   const column_set held = with_columns_read(carried, build_keys);
-  const bool is_broadcast = should_broadcast(join, !build_keys.empty(), held);
+  const bool is_broadcast = should_broadcast(join, !build_keys.empty(), held, context_);
   join_side build = lower_join_side(join.right, build_keys, carried, true);
   join_side probe = lower_join_side(join.left, probe_keys, carried, !is_broadcast);
 

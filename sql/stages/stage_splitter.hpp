@@ -64,7 +64,6 @@ private:
 
   join_side lower_join_side(const plan& side, const expression_list& keys, const column_set& carried,
                             bool is_sent);
-  bool should_broadcast(const logical::join& join, bool has_keys, const column_set& held);
 
   void write_input(const expression& tree, uint32_t position, const relation_statistics& rows,
                    schema::Aggregation::Input::Builder output);

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from random import Random
@@ -63,6 +64,18 @@ class Comparison:
             self.volley.load(table)
             self.reference.load(table)
 
+    def against_reference(self, query: Query, expected: list[Row], context: Context) -> str | None:
+        return describe_difference(query, expected, self.volley.run(query.text, context))
+
+    def against_own_plan(self, query: Query) -> str | None:
+        """Drill's SQL orders NULLs otherwise, so its own answer is the one to match."""
+        drill = {"sqlDialect": "drill"}
+        if "tags" in query.text:  # There it is an array.
+            return None
+        plan = self.volley.run("EXPLAIN PLAN WITHOUT IMPLEMENTATION FOR " + query.text, drill)[0][1]
+        return self.against_reference(Query(plan, query.is_ordered), self.volley.run(query.text, drill),
+                                      {"sqlDialect": "drillPlan"})
+
     def check(self, number: int) -> None:
         # Most random conditions leave no row, and such a query shows little.
         for attempt in range(3):
@@ -76,16 +89,20 @@ class Comparison:
             return
         hostile = {key: value for setting in Random(number).sample(SETTINGS, 2) for key, value in setting.items()}
         contexts: list[Context] = [{}, hostile]
-        for context in contexts:
+        checks = {f"context {context}": partial(self.against_reference, query, expected, context)
+                  for context in contexts}
+        if number % 10 == 0:
+            checks["through its logical plan"] = partial(self.against_own_plan, query)
+        for name, find_difference in checks.items():
             try:
-                difference = describe_difference(query, expected, self.volley.run(query.text, context))
+                difference = find_difference()
             except Refusal as refusal:
                 difference = f"refused: {refusal}"
             except (HTTPException, OSError) as error:
                 self.volley.connection.close()
                 difference = f"no whole answer: {error!r}"
             if difference:
-                print(f"Query {number}, context {context}: {difference}\n{query.text}\n", flush=True)
+                print(f"Query {number}, {name}: {difference}\n{query.text}\n", flush=True)
                 self.tally["different"] += 1
                 return
         self.tally["with rows" if expected else "empty"] += 1

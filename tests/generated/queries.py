@@ -102,18 +102,23 @@ class Queries(Expressions):
             return Source(f"{self.table_name()} AS {alias}", scope)
         return Source(f"{text} AS {alias}", [Term(f"{alias}.c{place}", kind) for place, kind in enumerate(kinds)])
 
+    def join_test(self, scope: Scope, column: Term) -> str:
+        """SQLite 3.40 moves a constant from ON to WHERE, even across a right join, unless it mentions a column."""
+        test = self.of(Kind.BOOLEAN, scope)
+        return f"({test} OR {column.text} <> {column.text})" if self.dialect == "sqlite" else test
+
     def link(self, left: Scope, right: Scope) -> str:
         """A condition between two sides, which most often has a key."""
         pairs = [(one, other) for one in left for other in right if one.kind == other.kind]
         if not pairs or self.chance(0.08):
-            return self.of(Kind.BOOLEAN, left + right)
+            return self.join_test(left + right, right[0])
         conditions = []
         for one, other in self.random.choices(pairs, k=self.random.choice([1, 1, 1, 2])):
             comparison = self.random.choice(["="] * 14 + ["IS NOT DISTINCT FROM", "IS NOT DISTINCT FROM", "<", "<>"])
             key = self.of(one.kind, left) if self.chance(0.15) else one.text
             conditions.append(f"({key} {comparison} {other.text})")
         if self.chance(0.3):
-            conditions.append(self.of(Kind.BOOLEAN, self.random.choice([left, right, left + right])))
+            conditions.append(self.join_test(self.random.choice([left, right, left + right]), right[0]))
         return " AND ".join(conditions)
 
     def source(self, depth: int) -> Source:

@@ -74,7 +74,10 @@ void check_file(const fs::path& path, client& database, const std::string& expor
                 const run_options& options, tally& records) {
   const std::string content = with_folder(read_whole_file(path), "${DIR}", folder_of(path));
   for (const test_record& record : parse_test_file(with_folder(content, "${EXPORTS}", export_root))) {
-    const std::optional<std::string> failure = check_record(record, database, options.context);
+    query_context context = options.context;
+    if (!record.dialect.empty())
+      context["sqlDialect"] = record.dialect;
+    const std::optional<std::string> failure = check_record(record, database, context);
     ++(failure ? records.failed : records.passed);
     if (!failure)
       continue;

@@ -60,14 +60,21 @@ test_record parse_record(line_span lines, size_t first_line) {
 
 std::vector<test_record> parse_test_file(std::string_view content) {
   const std::vector<std::string> lines = split(content, '\n');
+  constexpr std::string_view dialect_directive = "dialect ";
+  std::string dialect;
   std::vector<test_record> records;
   for (auto start = lines.begin(); start != lines.end();) {
     if (start->empty() || start->starts_with('#')) {
       ++start;
       continue;
     }
+    if (start->starts_with(dialect_directive)) {
+      dialect = start++->substr(dialect_directive.size());
+      continue;
+    }
     const auto end = std::find(start, lines.end(), "");
     records.push_back(parse_record({start, end}, start - lines.begin() + 1));
+    records.back().dialect = dialect;
     start = end;
   }
   return records;

@@ -13,6 +13,7 @@ struct test_record {
 
   size_t line = 0;
   expectation expected = expectation::success;
+  std::string dialect; ///< The `sqlDialect`, if an earlier line of the file gave one.
   std::string sql;
   std::string error_text;   ///< What the error's message must contain.
   std::string column_types; ///< A letter for each column.
