@@ -2,7 +2,7 @@
 
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/functions/casting.hpp"
-#include "runtime/functions/json_view.hpp"
+#include "runtime/functions/json_shape.hpp"
 #include "runtime/functions/text_writer.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
@@ -80,7 +80,10 @@ column scalars_from_json(const column& documents, const data_type& target, const
   column_builder texts{type_kind::text};
   std::string scratch;
   for (size_t row = 0; row < documents.size(); ++row) {
-    const json_view document{documents.text(row)};
+    json_view document{documents.text(row)};
+    if (const auto wrapped =
+            document.is_object() && target.kind() != type_kind::text ? unwrap_scalar(document) : std::nullopt)
+      document = wrapped->content;
     if (documents.is_null(row) || document.is_null())
       texts.add_null();
     else if (document.is_container() || (target.is_numeric() && !document.is_string()))
@@ -94,6 +97,13 @@ column scalars_from_json(const column& documents, const data_type& target, const
   return cast_column(texts.finish(), type_kind::text, target, zone);
 }
 
+bool holds_wrapped_scalars(json_view array) {
+  for (json_cursor element{array}; array.is_array() && element.next();)
+    if (element.value().is_container() && !unwrap_scalar(element.value()))
+      return false;
+  return array.is_array();
+}
+
 column arrays_from_json(const column& documents, const data_type& element_type, const time_zone& zone) {
   const bool takes_containers =
       element_type.kind() == type_kind::json || element_type.physical_layout() > layout::texts;
@@ -101,7 +111,7 @@ column arrays_from_json(const column& documents, const data_type& element_type, 
   for (size_t row = 0; row < documents.size(); ++row) {
     const json_view document{documents.text(row)};
     if (documents.is_null(row) || document.is_null() ||
-        !(takes_containers || document.holds_only_scalars())) {
+        !(takes_containers || document.holds_only_scalars() || holds_wrapped_scalars(document))) {
       arrays.add_null();
       continue;
     }

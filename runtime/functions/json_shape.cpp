@@ -1,6 +1,10 @@
 #include "runtime/functions/json_shape.hpp"
 
 #include "runtime/text/numbers.hpp"
+#include "runtime/time/iso8601.hpp"
+
+#include <algorithm>
+#include <array>
 
 namespace volley {
 namespace {
@@ -13,10 +17,18 @@ bool is_number(type_kind kind) {
 }
 
 bool is_scalar(type_kind kind) {
-  return is_number(kind) || kind == type_kind::text || kind == type_kind::boolean;
+  return kind != type_kind::list && kind != type_kind::structure && kind != type_kind::json;
+}
+
+bool spells(std::string_view text, type_kind kind) {
+  if (is_number(kind))
+    return kind == type_kind::bigint ? parse_integer(text).has_value() : parse_real(text).has_value();
+  return kind == type_kind::time ? parse_time_of_day(text).has_value() : parse_iso_time(text).has_value();
 }
 
 type_kind kind_of(json_view document) {
+  if (const std::optional<wrapped_scalar> wrapped = unwrap_scalar(document))
+    return wrapped->kind;
   if (document.is_container())
     return document.is_array() ? type_kind::list : type_kind::structure;
   if (document.is_string())
@@ -27,6 +39,26 @@ type_kind kind_of(json_view document) {
 }
 
 } // namespace
+
+std::optional<wrapped_scalar> unwrap_scalar(json_view document) {
+  using wrapper = std::pair<std::string_view, type_kind>;
+  constexpr std::array wrappers{
+      wrapper{R"("$date")", type_kind::timestamp}, wrapper{R"("$dateDay")", type_kind::date},
+      wrapper{R"("$time")", type_kind::time}, wrapper{R"("$numberLong")", type_kind::bigint},
+      wrapper{R"("$decimal")", type_kind::float64}};
+  json_cursor member{document};
+  if (!document.text.starts_with(R"({"$)") || !member.next())
+    return std::nullopt;
+  const auto* known = std::ranges::find(wrappers, member.key().text, &wrapper::first);
+  const json_view content = member.value();
+  if (known == wrappers.end() || member.next())
+    return std::nullopt;
+  // One that would not convert stays a map, so that nothing is lost.
+  std::string scratch;
+  const std::string_view text = content.scalar_text(scratch);
+  const bool converts = (content.is_string() || is_number(known->second)) && spells(text, known->second);
+  return converts ? std::optional{wrapped_scalar{known->second, content}} : std::nullopt;
+}
 
 void json_shape::widen(type_kind kind) {
   if (kind_ == type_kind::null || kind_ == kind)

@@ -7,6 +7,14 @@
 
 namespace volley {
 
+/// A scalar in one of MongoDB's wrappers, such as `{"$date": "2000-01-02T03:04:05Z"}`.
+struct wrapped_scalar {
+  type_kind kind;
+  json_view content;
+};
+
+std::optional<wrapped_scalar> unwrap_scalar(json_view document);
+
 /// Finds the one type of structs, lists and scalars that holds every document it is shown.
 class json_shape {
 public:

@@ -40,6 +40,12 @@ bool is_time_difference(const syntax::expression& call) {
                              [](const auto& part) { return part.interval == syntax::interval_unit::none; });
 }
 
+/// `*` does not pass these on from a subquery, and NULL in their place would mislead.
+bool names_file_column(const syntax::expression& name) {
+  const std::string capitals = in_capitals(name.text);
+  return capitals == "FILENAME" || capitals == "FILEPATH" || capitals == "SUFFIX" || capitals == "FQN";
+}
+
 bool is_comparison(std::string_view function) {
   constexpr std::array<std::string_view, 8> comparisons{
       op::equal,   op::not_equal,        op::less,         op::less_or_equal,
@@ -229,7 +235,8 @@ expression expression_binder::bind_name(const syntax::expression& written) {
   if (column == nullptr) {
     if (written.qualifier.empty() && in_capitals(written.text) == "PI")
       return call("PI", {});
-    if (queries_.allows_unknown_columns() && has_table_for(written, place_.names))
+    if (queries_.allows_unknown_columns() && has_table_for(written, place_.names) &&
+        !names_file_column(written))
       return {};
     refuse_unknown_column(written, place_.names);
   }

@@ -36,8 +36,12 @@ public:
     rows = filtered(beneath_outputs_.apply(rows, queries_.ids()), qualifications);
 
     relation result = relation_of(selection_.distinct ? distinct_outputs(rows, order) : outputs(rows, order));
-    for (size_t position = 0; position < columns_.size(); ++position)
+    for (size_t position = 0; position < columns_.size(); ++position) {
+      const syntax::expression& item = *columns_[position].written;
       result.columns[position].name = columns_[position].name;
+      result.columns[position].has_known_peers =
+          item.kind != form::column_at || resolve(item, names_).column->has_known_peers;
+    }
     return result;
   }
 

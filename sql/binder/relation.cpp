@@ -7,6 +7,33 @@
 #include <algorithm>
 
 namespace volley::binding {
+namespace {
+
+/// A file's own column hides an implicit one, and within a table the exact spelling comes first.
+bool is_preferred(const named_column& one, const named_column& other, const std::string& spelling) {
+  if (one.is_implicit != other.is_implicit)
+    return other.is_implicit;
+  return one.qualifier == other.qualifier && one.name == spelling && other.name != spelling;
+}
+
+/// NULL for text that is no value of the type, where Druid's CAST would guess.
+expression parsed_strictly(const expression& text, const data_type& target, const call_context& calls) {
+  if (target.kind() != type_kind::boolean)
+    return make_cast(target.is_integral() ? make_call("PARSE_LONG", {text}) : text, target, calls);
+  const auto is_among = [&](std::initializer_list<const char*> words) {
+    expression_list arguments{make_call("LOWER", {text})};
+    for (const char* word : words)
+      arguments.push_back(text_constant(word));
+    return make_call(op::in_list, std::move(arguments));
+  };
+  return make_call(op::choose, {is_among({"true", "t", "yes", "y", "on", "1"}),
+                                truth_literal(true),
+                                is_among({"false", "f", "no", "n", "off", "0"}),
+                                truth_literal(false),
+                                {}});
+}
+
+} // namespace
 
 relation relation_of(plan rows) {
   relation named{.rows = std::move(rows)};
@@ -35,9 +62,9 @@ const named_column* find_column(const std::vector<named_column>& columns, const 
                                                    : is_same_name(candidate.qualifier, name.qualifier, name);
     if (!is_reached || !is_same_name(candidate.name, name.text, name))
       continue;
-    if (found != nullptr && candidate.is_implicit && !found->is_implicit)
+    if (found != nullptr && is_preferred(*found, candidate, name.text))
       continue;
-    if (found == nullptr || (found->is_implicit && !candidate.is_implicit)) {
+    if (found == nullptr || is_preferred(candidate, *found, name.text)) {
       found = &candidate;
       continue;
     }
@@ -78,11 +105,10 @@ expression as_list(const expression& source, const call_context& calls) {
 }
 
 expression drill_cast(const expression& input, const data_type& target, const call_context& calls) {
+  if (input.type().kind() == type_kind::text && target.physical_layout() < layout::texts)
+    return make_call("CHECK_CONVERSION", {parsed_strictly(input, target, calls), input});
   const bool has_fraction = input.type().is_numeric() && !input.type().is_integral();
-  const expression converted =
-      make_cast(has_fraction && target.is_integral() ? make_call("ROUND", {input}) : input, target, calls);
-  const bool parses = input.type().kind() == type_kind::text && target.physical_layout() < layout::texts;
-  return parses ? make_call("CHECK_CONVERSION", {converted, input}) : converted;
+  return make_cast(has_fraction && target.is_integral() ? make_call("ROUND", {input}) : input, target, calls);
 }
 
 plan one_row(column_ids& ids) {

@@ -12,6 +12,7 @@ struct named_column {
   plan_column column;
   bool needs_qualifier = false; ///< A USING clause merged it into another column.
   bool is_implicit = false;     ///< Like a file's `filename`: only its name reaches it.
+  bool has_known_peers = false; ///< Its table's columns are all listed, as a file's are not in Drill's SQL.
 };
 
 /// A part of a FROM clause, or a query. The columns of a query are exactly those of its plan.

@@ -63,10 +63,11 @@ void refuse_unknown_column(const syntax::expression& name, const scope& names) {
 }
 
 bool has_table_for(const syntax::expression& name, const scope& names) {
-  const auto is_table = [&](const named_column& column) {
-    return is_same_name(column.qualifier, name.qualifier, name);
+  const auto may_hold_it = [&](const named_column& column) {
+    return !column.has_known_peers &&
+           (name.qualifier.empty() || is_same_name(column.qualifier, name.qualifier, name));
   };
-  return name.qualifier.empty() || std::ranges::any_of(names.columns, is_table) ||
+  return std::ranges::any_of(names.columns, may_hold_it) ||
          (names.outer != nullptr && has_table_for(name, *names.outer));
 }
 

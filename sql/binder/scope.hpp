@@ -24,7 +24,7 @@ struct resolved_name {
 resolved_name resolve(const syntax::expression& name, const scope& names);
 [[noreturn]] void refuse_unknown_column(const syntax::expression& name, const scope& names);
 
-/// Whether a name has no qualifier, or that of a table in sight.
+/// Whether a name could belong to a table in sight that does not list all its columns.
 bool has_table_for(const syntax::expression& name, const scope& names);
 
 bool is_name(const syntax::expression& written);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace volley::drill {
 namespace {
@@ -62,6 +63,9 @@ listed_table list_functions() {
 std::optional<listed_table> find_own_table(const std::string& schema, const std::string& name) {
   if (schema == "INFORMATION_SCHEMA" && name == "SCHEMATA")
     return list_schemas();
+  if (schema == "INFORMATION_SCHEMA" && name == "CATALOGS")
+    return listed_table{columns_named({"CATALOG_NAME", "CATALOG_DESCRIPTION", "CATALOG_CONNECT"}),
+                        {{"DRILL", "", ""}}};
   if (schema == "INFORMATION_SCHEMA" && name == "VIEWS")
     return listed_table{columns_named({"TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "VIEW_DEFINITION"})};
   if (schema == "SYS" && name == "VERSION")
@@ -112,7 +116,11 @@ listed_table list_files(const std::string& folder, const file_access& access) {
   std::map<std::string, std::string> paths;
   if (folder.find_first_not_of('/') == std::string::npos) {
     for (const std::string& root : access.read_roots)
-      paths.emplace(root, root);
+      if (std::error_code failure; std::filesystem::exists(root, failure))
+        paths.emplace(std::filesystem::absolute(root), root);
+    if (paths.empty())
+      throw query_error{error_category::invalid_input, "There is no read root to list."}.hint(
+          "Name a folder: SHOW FILES FROM dfs.`/folder`.");
   } else {
     for (const input_file& file : list_paths(std::array{folder}, access)) {
       if (file.folders.empty())
@@ -143,7 +151,10 @@ relation with_arrays(const relation& table, column_ids& ids) {
         make_cast(column.reference(), type.is_multi_value() ? data_type::list_of(type.element()) : type),
         column.name);
   }
-  return binding::relation_of(converted.finish());
+  relation bound = binding::relation_of(converted.finish());
+  for (binding::named_column& column : bound.columns)
+    column.has_known_peers = true;
+  return bound;
 }
 
 } // namespace

@@ -109,8 +109,13 @@ std::optional<expression> parser::parse_special_call(const std::string& function
   if (function == "CAST" || (function == "TRY_CAST" && !is_drill_)) {
     expression made = apply("", parse_expression());
     expect("AS");
+    std::optional<expression> length; // Drill cuts text to it, and Druid does not.
+    if (is_drill_ && at_any({"VARCHAR", "CHAR"}) && at("(", 1) && peek(2).kind == token_kind::number)
+      length = literal(peek(2).text, type_kind::text, peek(2).span);
     made.kind = form::cast;
     made.type = parse_type();
+    if (length && made.type.kind() == type_kind::text)
+      return apply("LEFT", std::move(made), std::move(*length));
     return made;
   }
   if (function == "EXTRACT") {

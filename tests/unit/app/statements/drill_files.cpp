@@ -33,4 +33,16 @@ BOOST_AUTO_TEST_CASE(drill_finds_what_only_the_last_row_has) {
   BOOST_TEST(answer("CAST(place AS JSON)", "id = 2") == R"({"zip":0.5,"city":null,"a":2,"b":1})");
 }
 
+BOOST_AUTO_TEST_CASE(drill_lists_the_read_roots_and_their_files) {
+  const scratch_folder data;
+  const scratch_folder files;
+  files.write("a.csv", "1\n");
+  const auto database = make_embedded_client(
+      {.data_folder = data.path(), .files = {.read_roots = {files.path(), "s3://bucket"}}});
+  using names = std::vector<std::string>;
+  BOOST_TEST(first_column_of(*database, "SET sqlDialect = 'drill'; SHOW FILES FROM dfs") ==
+             names{files.path()});
+  BOOST_TEST(first_column_of(*database, "SET sqlDialect = 'drill'; SHOW FILES FROM cp") == names{"a.csv"});
+}
+
 } // namespace volley
