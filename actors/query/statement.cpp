@@ -1,6 +1,7 @@
 #include "actors/query/statement.hpp"
 
 #include "actors/system_tables.hpp"
+#include "runtime/catalog/lookups.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/formats/input_description.hpp"
 #include "runtime/formats/sample_check.hpp"
@@ -173,7 +174,10 @@ bool statement::compile_without_waiting(uint64_t worker_memory_bytes) {
   return true;
 }
 
-compiled_query statement::compile_in(const planning_environment& environment) const {
+compiled_query statement::compile_in(planning_environment environment) const {
+  catalog& tables = surroundings_.tables;
+  environment.find_lookup = [&](const std::string& name) { return find_lookup_entries(tables, name); };
+  environment.lookup_names = [&] { return lookup_names(tables); };
   compiled_query compiled = compile_sql(request_, environment);
   // The statement itself may have set this, so it is not known any earlier.
   if (!compiled.settings.include_realtime && view_->drop_realtime_rows())

@@ -68,7 +68,7 @@ public:
 private:
   class table_view;
 
-  compiled_query compile_in(const planning_environment& environment) const;
+  compiled_query compile_in(planning_environment environment) const;
   /// Throws unless it may run. A task now takes its snapshot, if it has none yet.
   void accept() const;
 

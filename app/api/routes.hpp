@@ -18,6 +18,8 @@ void add_statement_routes(router& routes, engine& node);
 void add_table_routes(router& routes, engine& node);
 /// Reading from Kafka.
 void add_supervisor_routes(router& routes, engine& node);
+/// Saving and listing lookups.
+void add_lookup_routes(router& routes, engine& node);
 /// Health, version and the list of tables.
 void add_status_routes(router& routes, engine& node);
 

@@ -53,6 +53,7 @@ exit_code run_serve(server_config config) {
   add_statement_routes(routes, node);
   add_table_routes(routes, node);
   add_supervisor_routes(routes, node);
+  add_lookup_routes(routes, node);
   add_status_routes(routes, node);
   add_avatica_routes(routes, node);
   add_drill_routes(routes, node);

@@ -13,11 +13,14 @@ std::map<std::string, std::string> read_documents(catalog& tables, std::string_v
 }
 
 void write_document(catalog& tables, std::string_view kind, std::string_view name, std::string_view content) {
-  tables.write([&](database& writer) {
-    writer.execute(
-        "INSERT INTO documents VALUES ($1, $2, $3) ON CONFLICT (kind, name) DO UPDATE SET content = $3",
-        {kind, name, content});
-  });
+  tables.write([&](database& writer) { write_document(writer, kind, name, content); });
+}
+
+void write_document(database& writer, std::string_view kind, std::string_view name,
+                    std::string_view content) {
+  writer.execute(
+      "INSERT INTO documents VALUES ($1, $2, $3) ON CONFLICT (kind, name) DO UPDATE SET content = $3",
+      {kind, name, content});
 }
 
 bool erase_document(catalog& tables, std::string_view kind, std::string_view name) {

@@ -8,6 +8,8 @@ namespace volley {
 std::map<std::string, std::string> read_documents(catalog& tables, std::string_view kind);
 /// Adds or replaces one.
 void write_document(catalog& tables, std::string_view kind, std::string_view name, std::string_view content);
+/// The same, within a transaction.
+void write_document(database& writer, std::string_view kind, std::string_view name, std::string_view content);
 /// False if there was none.
 bool erase_document(catalog& tables, std::string_view kind, std::string_view name);
 
