@@ -8,7 +8,8 @@
 /// Answering for the whole dictionary reads memory in order and keeps text coded, but wastes work if few of
 /// its entries are used. So a moderate call runs on the rows themselves until they have cost about as much as
 /// the dictionary would. A costly call on a large dictionary runs on each entry when a row first uses it.
-/// Neither pays where rows seldom share an entry, except for a predicate that is cheaper than fetching one.
+/// Neither pays where rows seldom share an entry, except for a moderate call that gives a number: one of
+/// those is quicker to fetch at random than a text is.
 namespace volley::evaluation {
 namespace {
 
@@ -121,6 +122,7 @@ class dictionary_node final : public node {
 public:
   dictionary_node(const expression& call, column_id input)
       : input_{input}, is_predicate_{call.type().kind() == type_kind::boolean},
+        gives_text_{call.type().physical_layout() == layout::texts},
         is_costly_{cost_of(call) == function_cost::costly},
         call_{compile(
             call.replace_columns([](const expression& read) { return expression::column(0, read.type()); }),
@@ -183,7 +185,7 @@ private:
       return true;
     known_.rows_seen += texts.size();
     known_.repays_keeping =
-        (is_predicate_ && !is_costly_) || !has_large_dictionary(texts) || known_.gauge.shows_sharing(texts);
+        (!gives_text_ && !is_costly_) || !has_large_dictionary(texts) || known_.gauge.shows_sharing(texts);
     const size_t affordable = is_costly_ ? texts.size() : known_.rows_seen * entries_per_row();
     if (!known_.repays_keeping || known_.some_entry_fails || known_.dictionary->size() > affordable)
       return false;
@@ -257,6 +259,7 @@ private:
 
   column_id input_;
   bool is_predicate_;
+  bool gives_text_;
   bool is_costly_;
   node_pointer call_; ///< Reads column 0.
   known_answers known_;
