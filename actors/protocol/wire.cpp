@@ -1,5 +1,6 @@
 #include "actors/protocol/messages.hpp"
 
+#include "runtime/frames/frame_check.hpp"
 #include "runtime/memory/buffer.hpp"
 
 #include <caf/actor_system_config.hpp>
@@ -79,7 +80,7 @@ caf::error inspect(caf::serializer& output, frame& content) {
 }
 
 caf::error inspect(caf::deserializer& input, frame& content) {
-  return read_bytes(input, [&](shared_array<char> bytes) { content = frame::of_message(std::move(bytes)); });
+  return read_bytes(input, [&](shared_array<char> bytes) { content = read_checked_frame(std::move(bytes)); });
 }
 
 caf::error inspect(caf::serializer& output, query_plan& plan) {

@@ -123,6 +123,7 @@ packed_column read_column(schema::Column::Reader input, const std::shared_ptr<co
   case schema::Column::CODED_TEXTS:
     packed.shape = layout::texts;
     packed.numbers = read_integers(input.getCodedTexts().getCodes(), packed.rows, message);
+    require(input.getCodedTexts().getDictionary().isTexts());
     packed.dictionary =
         std::make_shared<const column>(read_column(input.getCodedTexts().getDictionary(), message).unpack());
     break;

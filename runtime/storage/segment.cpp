@@ -4,6 +4,7 @@
 #include "runtime/base/file.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/frames/column_message.hpp"
+#include "runtime/frames/frame_check.hpp"
 #include "runtime/frames/message.hpp"
 #include "runtime/hashing/hash.hpp"
 #include "schema/segment.capnp.h"
@@ -180,6 +181,7 @@ segment::segment(std::string path) : path_{std::move(path)} {
 }
 
 void segment::read_columns(const shared_array<char>& message) {
+  check_pointers(message.span());
   const auto reader = open_message(message.span());
   const auto root = reader->getRoot<schema::Segment>();
   if (root.getChecksum() != checksum_of(root))

@@ -1,4 +1,6 @@
+#include "runtime/base/error.hpp"
 #include "runtime/columns/key_encoding.hpp"
+#include "runtime/frames/frame_check.hpp"
 #include "runtime/frames/frame_store.hpp"
 #include "runtime/frames/packed_column.hpp"
 #include "runtime/hashing/hash.hpp"
@@ -78,9 +80,33 @@ BOOST_AUTO_TEST_CASE(a_frame_reads_the_same_in_memory_as_a_message_and_from_disk
     frame_store spilled{true};
     spilled.push(made);
     BOOST_TEST(spilled.spilled_bytes() == made.size_bytes());
-    for (const frame& copy : {made, frame::of_message(made.flatten()), spilled.pop()})
+    for (const frame& copy : {made, read_checked_frame(made.flatten()), spilled.pop()})
       BOOST_CHECK(values_of(copy.columns().front().unpack()) == sample.content);
   });
+}
+
+BOOST_AUTO_TEST_CASE(a_received_frame_is_refused_if_it_leads_outside_its_buffers) {
+  const auto receive = [](const column& sent) {
+    read_checked_frame(frame::of_columns(sent.size(), std::vector{pack(sent)}).flatten());
+  };
+  const auto positions = [](const std::vector<uint32_t>& given) {
+    return buffer<uint32_t>{std::span{given}}.share();
+  };
+  const column words = make_column(type_kind::text, std::vector<value>{"ab", "c"});
+  BOOST_CHECK_NO_THROW(receive(words));
+  BOOST_CHECK_THROW(receive(column::of_texts(positions({0, 9, 3}), words.shared_bytes())), query_error);
+
+  packed_column coded = pack(make_column(type_kind::bigint, std::vector<value>{0, 1}));
+  coded.shape = layout::texts;
+  coded.dictionary = std::make_shared<const column>(make_column(type_kind::text, std::vector<value>{"ab"}));
+  const shared_array<char> message = frame::of_columns(coded.rows, std::vector{coded}).flatten();
+  BOOST_CHECK_THROW(read_checked_frame(message), query_error);
+  BOOST_CHECK_THROW(check_pointers(message.span().first(message.size() - sizeof(uint64_t))), query_error);
+
+  // One segment of one word, which points to a list of 2^28 empty elements.
+  const std::array<uint32_t, 4> endless{0, 1, 1, 1U << 31U};
+  BOOST_CHECK_THROW(check_pointers(buffer<uint32_t>{std::span{endless}}.share().as<char>().span()),
+                    query_error);
 }
 
 BOOST_AUTO_TEST_CASE(keys_convert_back_and_compare_as_their_values_do) {
