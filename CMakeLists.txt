@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/dependencies.cmake)
 include(cmake/rooms.cmake)
+include(cmake/sanitizers.cmake)
 
 # Each room may use only those before it.
 add_subdirectory(schema)
@@ -19,6 +20,9 @@ add_subdirectory(app)
 
 enable_testing()
 add_subdirectory(tests)
+if(VOLLEY_SANITIZED)
+  add_subdirectory(tests/fuzz)
+endif()
 
 foreach(room IN ITEMS schema runtime sql actors app tests)
   volley_unite_folders(${PROJECT_SOURCE_DIR}/${room})

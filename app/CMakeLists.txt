@@ -9,5 +9,8 @@ include(console/console.cmake)
 
 add_executable(volley main.cpp)
 # mimalloc takes over `malloc` and `new`; nothing names it, so the linker must be told to keep it.
-target_link_libraries(volley PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state volley_app)
+if(NOT VOLLEY_SANITIZED)
+  target_link_libraries(volley PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
+endif()
+target_link_libraries(volley PRIVATE volley_app)
 volley_compile_options(volley -O1)
