@@ -2,6 +2,7 @@
 #include "tests/integration/support/test_server.hpp"
 
 #include <boost/test/unit_test.hpp>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <future>
@@ -120,12 +121,14 @@ struct holdings {
   int64_t queries = 0;
   int64_t budget_bytes = 0;
   int64_t spill_bytes = 0;
-  int64_t descriptors = 0;
+  std::vector<std::string> open_files;
   uint64_t anonymous_bytes = 0;
 
   explicit holdings(test_server& server) {
-    const std::filesystem::directory_iterator open{fmt::format("/proc/{}/fd", server.child().id())};
-    descriptors = std::distance(open, {});
+    std::error_code closed_meanwhile;
+    for (const auto& each :
+         std::filesystem::directory_iterator{fmt::format("/proc/{}/fd", server.child().id())})
+      open_files.push_back(std::filesystem::read_symlink(each, closed_meanwhile));
     anonymous_bytes = server.child().status_bytes("RssAnon");
     const json node = server.get("/volley/v1/monitor").at("nodes").elements().front();
     actors = node.at("actors").integer();
@@ -134,19 +137,27 @@ struct holdings {
     spill_bytes = node.at("spillUsedBytes").integer();
   }
 
+  /// The catalog has a few connections, some of which it opens only after minutes.
+  size_t count_other_files() const {
+    constexpr size_t most_catalog_files = 9;
+    const size_t of_catalog = std::ranges::count_if(
+        open_files, [](const std::string& path) { return contains(path, "/catalog.db"); });
+    return open_files.size() - std::min(of_catalog, most_catalog_files);
+  }
+
   /// Rankings, cached results and the allocator's spare pages may stay, each within its own bound.
   bool is_back_to(const holdings& start) const {
     constexpr int64_t ranking_bytes = int64_t{16} << 20U;
     constexpr uint64_t spare_bytes = soak_memory_bytes / 8;
-    return actors <= start.actors && descriptors <= start.descriptors && queries + spill_bytes == 0 &&
-           budget_bytes <= start.budget_bytes + ranking_bytes &&
+    return actors <= start.actors && count_other_files() <= start.count_other_files() &&
+           queries + spill_bytes == 0 && budget_bytes <= start.budget_bytes + ranking_bytes &&
            anonymous_bytes <= start.anonymous_bytes + spare_bytes;
   }
 
   std::string describe() const {
-    return fmt::format(
-        "{} actors, {} queries, {} descriptors; {} bytes of the budget, {} spilled, {} anonymous", actors,
-        queries, descriptors, budget_bytes, spill_bytes, anonymous_bytes);
+    return fmt::format("{} actors, {} queries; {} bytes of the budget, {} spilled, {} anonymous; files {}",
+                       actors, queries, budget_bytes, spill_bytes, anonymous_bytes,
+                       fmt::join(open_files, " "));
   }
 };
 
