@@ -2,6 +2,7 @@
 #include "app/terminal/console.hpp"
 #include "app/terminal/display_text.hpp"
 #include "app/terminal/table_layout.hpp"
+#include "runtime/formats/file_listing.hpp"
 #include "runtime/storage/table.hpp"
 
 #include <algorithm>
@@ -51,6 +52,10 @@ std::vector<std::string> share_files(client& database, const load_plan& plan) {
   std::vector<std::string> paths;
   uint64_t earlier_bytes = 0;
   for (const std::string& path : plan.files) {
+    if (is_url(path)) { // A server fetches it for itself.
+      paths.push_back(path);
+      continue;
+    }
     uint64_t sent_bytes = 0;
     paths.push_back(database.share_file(path, [&](uint64_t bytes) {
       throw_if_interrupted();

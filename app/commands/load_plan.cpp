@@ -3,6 +3,7 @@
 #include "app/http/message.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/suggestion.hpp"
+#include "runtime/formats/input_description.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/storage/table.hpp"
 #include "runtime/time/calendar.hpp"
@@ -99,6 +100,14 @@ bool may_count_days(const external_input& input, const field& column) {
   return std::ranges::all_of(sample_of(input, column), [](const value& content) {
     return content.is_null() || (number_in(content) >= earliest_day && number_in(content) < latest_day);
   });
+}
+
+/// A URL keeps its query, which may hold its signature.
+std::vector<std::string> locations_of(const external_input& input) {
+  std::vector<std::string> locations;
+  for (const input_file& listed : listed_source::parse(input.input_source).files)
+    locations.push_back(listed.url.empty() ? listed.path : listed.url);
+  return locations;
 }
 
 size_t index_of(const std::vector<field>& columns, const std::string& name) {
@@ -219,7 +228,7 @@ load_plan plan_load(const load_options& options, const file_access& access) {
   const inferred_table table = infer_table(options.files, access, options.list_delimiter, options.hints);
   if (table.columns.empty())
     throw query_error{error_category::invalid_input, "Found no columns in [{}].", options.files.front()};
-  load_plan plan{.files = json::parse(table.input.input_source).texts_of("files"),
+  load_plan plan{.files = locations_of(table.input),
                  .input_format = table.input.input_format,
                  .total_bytes = table.input.total_bytes,
                  .estimated_rows = table.input.estimated_rows,

@@ -201,10 +201,13 @@ void add_remote_source(file_lister& lister, const json& source) {
 
 /// As in Druid, the pattern is for the whole key, and `**` also crosses folders within a step: `**.json`.
 void keep_matching_objects(std::vector<input_file>& files, const std::string& glob) {
-  const int flags = FNM_EXTMATCH | (glob.find(any_depth_step) == std::string::npos ? FNM_PATHNAME : 0);
+  const int flags = glob.find(any_depth_step) == std::string::npos ? FNM_PATHNAME : 0;
+  const std::vector<std::string> patterns = expand_braces(glob);
   std::erase_if(files, [&](const input_file& file) {
     const size_t key_start = file.path.find('/', std::string_view{"s3://"}.size()) + 1;
-    return ::fnmatch(as_extended_pattern(glob).c_str(), file.path.c_str() + key_start, flags) != 0;
+    return std::ranges::none_of(patterns, [&](const std::string& pattern) {
+      return ::fnmatch(pattern.c_str(), file.path.c_str() + key_start, flags) == 0;
+    });
   });
   if (files.empty())
     throw query_error{error_category::invalid_input, "No object matches [{}].", glob};

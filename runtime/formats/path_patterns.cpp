@@ -1,9 +1,10 @@
 #include "runtime/formats/path_patterns.hpp"
 
+#include "runtime/base/error.hpp"
+
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <vector>
 
 namespace volley {
 namespace {
@@ -12,29 +13,50 @@ bool is_hidden(std::string_view name) {
   return name.starts_with('.') || name.starts_with('_');
 }
 
+/// Where the first brace opens, its own commas stand, and it closes. Empty if it never does.
+std::vector<size_t> find_first_choice(std::string_view pattern) {
+  std::vector<size_t> marks;
+  size_t depth = 0;
+  for (size_t position = pattern.find('{'); position < pattern.size(); ++position) {
+    const char character = pattern[position];
+    depth += character == '{' ? 1 : 0;
+    if (depth == 1 && (character == '{' || character == ',' || character == '}'))
+      marks.push_back(position);
+    if (character == '}' && --depth == 0)
+      return marks;
+  }
+  return {};
+}
+
 } // namespace
 
-std::string as_extended_pattern(std::string_view pattern) {
-  std::string extended;
-  size_t depth = 0;
-  for (const char character : pattern) {
-    if (character == '{') {
-      ++depth;
-      extended += "@(";
-    } else if (depth > 0 && (character == '}' || character == ',')) {
-      depth -= character == '}' ? 1 : 0;
-      extended += character == '}' ? ')' : '|';
-    } else {
-      extended += std::string_view{"()|"}.find(character) == std::string_view::npos ? "" : "\\";
-      extended += character;
-    }
+std::vector<std::string> expand_braces(std::string_view pattern) {
+  constexpr size_t max_pattern_bytes = 4096;
+  constexpr size_t max_alternatives = 1000;
+  std::vector<std::string> expanded;
+  for (std::vector pending{std::string{pattern}}; !pending.empty();) {
+    if (pattern.size() > max_pattern_bytes || expanded.size() + pending.size() > max_alternatives)
+      throw query_error{error_category::invalid_input,
+                        "A pattern is longer than {} bytes, or stands for more than {} others.",
+                        max_pattern_bytes, max_alternatives};
+    std::string next = std::move(pending.back());
+    pending.pop_back();
+    const std::vector<size_t> marks = find_first_choice(next);
+    if (marks.empty())
+      expanded.push_back(next);
+    for (size_t index = 1; index < marks.size(); ++index)
+      pending.push_back(next.substr(0, marks.front()) +
+                        next.substr(marks[index - 1] + 1, marks[index] - marks[index - 1] - 1) +
+                        next.substr(marks.back() + 1));
   }
-  return extended;
+  return expanded;
 }
 
 bool matches_step(std::string_view step, const std::string& name) {
-  return (!is_hidden(name) || is_hidden(step)) &&
-         ::fnmatch(as_extended_pattern(step).c_str(), name.c_str(), FNM_EXTMATCH) == 0;
+  const auto matches = [&](const std::string& plain) {
+    return ::fnmatch(plain.c_str(), name.c_str(), 0) == 0;
+  };
+  return (!is_hidden(name) || is_hidden(step)) && std::ranges::any_of(expand_braces(step), matches);
 }
 
 bool matches_steps(std::span<const std::string> steps, std::span<const std::string> names) {

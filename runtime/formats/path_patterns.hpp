@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 /// Patterns with `*`, `?`, `[a-z]`, `{one,other}` and `**`. A step is what lies between two slashes.
 namespace volley {
@@ -9,8 +10,8 @@ namespace volley {
 inline constexpr std::string_view wildcards = "*?[{";
 inline constexpr std::string_view any_depth_step = "**";
 
-/// Turns `{one,other}` into the `@(one|other)` of `fnmatch`.
-std::string as_extended_pattern(std::string_view pattern);
+/// `a.csv` and `a.tsv` for `a.{csv,tsv}`. Matching braces as they stand could take exponential time.
+std::vector<std::string> expand_braces(std::string_view pattern);
 
 /// Names such as `.DS_Store` and `_SUCCESS`, which tools leave beside data, match only a step that starts so.
 bool matches_step(std::string_view step, const std::string& name);

@@ -326,10 +326,13 @@ BOOST_AUTO_TEST_CASE(folders_and_patterns_give_one_table) {
   BOOST_TEST(holds(table_at(folder.path_of("t")),
                    "n DOUBLE, s VARCHAR, extra BOOLEAN, dir0 VARCHAR, dir1 VARCHAR:"));
   BOOST_TEST(holds(table_at(folder.path_of("t")), "'x', NULL, '1994', 'q1'] [2.5, 'y', 1, '1995', NULL]"));
-  for (const char* const pattern : {"t/*4", "t/199[0-4]", "t/{1993,1994}/*/a.csv", "t/**/a.cs?"})
+  for (const char* const pattern :
+       {"t/*4", "t/199[0-4]", "t/{1993,1994}/*/a.csv", "t/19{0,9{3,4}}", "t/**/a.cs?"})
     BOOST_TEST(table_at(folder.path_of(pattern)) ==
                "n BIGINT, s VARCHAR, dir0 VARCHAR, dir1 VARCHAR: [1, 'x', '1994', 'q1']");
   BOOST_TEST(holds(table_at(folder.path_of("t/2*")), "No file matches"));
+  BOOST_TEST(
+      holds(table_at(folder.path_of("t/" + repeated("{*,*}", 40))), "stands for more than 1000 others"));
 }
 
 BOOST_AUTO_TEST_CASE(no_path_leads_out_of_a_read_root) {
