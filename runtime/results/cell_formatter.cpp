@@ -26,8 +26,10 @@ std::string_view null_cell(quoting style) {
   return {padded.data(), style == quoting::csv ? 0 : std::string_view{"null"}.size()};
 }
 
+/// The compiler would make four comparisons into a branch and a table, which is no vector code.
 constexpr bool needs_csv_quotes(char character) {
-  return character == ',' || character == '"' || character == '\n' || character == '\r';
+  const auto distance = [character](char special) { return static_cast<uint8_t>(character ^ special); };
+  return std::min(std::min(distance(','), distance('"')), std::min(distance('\n'), distance('\r'))) == 0;
 }
 
 /// Never stops early, so that it compiles to vector code.
@@ -190,10 +192,16 @@ private:
     return !entries_.empty();
   }
 
+  /// A large dictionary misses the cache twice for each row, so all rows ask for their places first.
   void locate(const column& values) {
+    const uint32_t* const offsets = values.is_coded() ? values.dictionary()->offsets().data() : nullptr;
+    if (offsets != nullptr)
+      for (const uint32_t code : values.codes())
+        __builtin_prefetch(offsets + code);
     for (size_t row = 0; row < values.size(); ++row) {
       const std::string_view text = values.text(row);
-      __builtin_prefetch(text.data());
+      __builtin_prefetch(text.data(), 0, 2);
+      __builtin_prefetch(text.data() + text.size(), 0, 2);
       cells_[row] = values.is_null(row) ? text.substr(0, 0) : text;
     }
   }
