@@ -96,7 +96,10 @@ async function feed(engine, messages, { rate, seconds }) {
     const answered = delays.length * linesEach;
     const [rows] = await firstRow(engine, "SELECT COUNT(*) FROM streamed");
     if (rows < answered) throw new Error(`Only ${rows} of ${answered} rows are visible`);
-    mostSegments = Math.max(mostSegments, ...(await firstRow(engine, "SELECT COUNT(*) FROM sys.segments WHERE is_realtime = 1")));
+    mostSegments = Math.max(
+      mostSegments,
+      ...(await firstRow(engine, "SELECT COUNT(*) FROM sys.segments WHERE is_realtime = 1")),
+    );
   };
 
   const start = performance.now();
@@ -141,7 +144,12 @@ async function compareWithLoaded(engine, runs) {
 export async function stream(options) {
   const messages = options.messages ? readFileSync(options.messages) : makeMessages();
   const folder = mkdtempSync(`${options.cache}-stream-`);
-  const engine = await Volley.start({ ...options, binary: options.volley, folder: join(folder, "data"), readRoot: folder });
+  const engine = await Volley.start({
+    ...options,
+    binary: options.volley,
+    folder: join(folder, "data"),
+    readRoot: folder,
+  });
   try {
     const { rows, perSecond, delays, mostSegments } = await feed(engine, messages, options);
     await setTimeout(settlingMs);
