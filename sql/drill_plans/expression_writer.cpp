@@ -36,13 +36,28 @@ auto attempted(const Make& make) -> std::optional<decltype(make())> {
 }
 
 struct written_aggregate {
+  std::string function;
   expression_list arguments;
   std::vector<aggregate_order> order;
 };
 
+/// A sketch's call keeps the bits of its size and hashes its input, and an estimate has the sketch's name.
+std::vector<written_aggregate> spellings_of_sketch(const aggregate_call& call) {
+  const expression& input = call.arguments.front();
+  const int64_t bits = call.constants.front().integer();
+  expression_list arguments{input.is_call("SKETCH_HASH") ? input.arguments().front() : input,
+                            binding::integer_constant(call.function == "DS_HLL" ? bits : int64_t{1} << bits)};
+  if (call.constants.size() == 1)
+    return {{call.function, arguments}, {"APPROX_COUNT_DISTINCT_" + call.function, arguments}};
+  arguments.insert(arguments.begin() + 1, expression::literal(call.constants.back(), type_kind::float64));
+  return {{"APPROX_QUANTILE_DS", arguments}};
+}
+
 /// The ways in which a query may have written the call: its constants were given or are defaults.
 std::vector<written_aggregate> spellings_of(const aggregate_call& call) {
-  written_aggregate plain{call.arguments};
+  if (call.function == "DS_HLL" || call.function == "DS_THETA" || call.function == "DS_QUANTILES_SKETCH")
+    return spellings_of_sketch(call);
+  written_aggregate plain{call.function, call.arguments};
   // An aggregate that has an ORDER BY keeps it as its last constant.
   if (!call.constants.empty() && call.constants.back().is_list()) {
     plain.arguments.resize(1);
@@ -178,8 +193,8 @@ std::string expression_writer::call_text(const expression& call) const {
   const auto is_the_call = [&](const expression& tree) {
     return tree.is_call(call.function()) && tree.arguments() == arguments;
   };
-  if (!again ||
-      !(is_operator || is_the_call(*again) || (again->is_call() && is_the_call(again->arguments()[0]))))
+  if (!again || !(is_operator || again->is_literal() || is_the_call(*again) ||
+                  (again->is_call() && is_the_call(again->arguments()[0]))))
     refuse_to_write(fmt::format("this call of [{}]", call.function()));
   std::string text = applied(is_operator ? renamed->written : in_small_letters(call.function()), arguments);
   if (again->type() == call.type() || call.type().is_multi_value())
@@ -194,20 +209,22 @@ json expression_writer::ordering_of(const expression& key, bool descending, bool
 }
 
 json expression_writer::entry_of(const plan_column& column, const aggregate_call& call) {
-  for (const auto& [arguments, order] : spellings_of(call)) {
-    std::optional<aggregate_call> again = attempted([&, &arguments = arguments, &order = order] {
-      return is_window_function(call.function)
-                 ? make_window_call(call.function, arguments, call.distinct, calls_)
-                 : make_aggregate_call(call.function, arguments, call.distinct, calls_, order);
+  for (const written_aggregate& spelling : spellings_of(call)) {
+    std::optional<aggregate_call> again = attempted([&] {
+      return is_window_function(spelling.function)
+                 ? make_window_call(spelling.function, spelling.arguments, call.distinct, calls_)
+                 : make_aggregate_call(spelling.function, spelling.arguments, call.distinct, calls_,
+                                       spelling.order);
     });
     if (again)
       again->filter = call.filter;
     if (again != call)
       continue;
+    const auto& [function, arguments, order] = spelling;
     const bool counts_rows = call.function == "COUNT" && arguments.empty();
-    json entry = json::object{
-        {"ref", in_backticks(name_of(column))},
-        {"expr", counts_rows ? "count(1)" : applied(in_small_letters(call.function), arguments)}};
+    json entry =
+        json::object{{"ref", in_backticks(name_of(column))},
+                     {"expr", counts_rows ? "count(1)" : applied(in_small_letters(function), arguments)}};
     if (call.distinct)
       entry.set("distinct", true);
     if (call.filter)
