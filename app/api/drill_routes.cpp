@@ -8,6 +8,7 @@
 #include "runtime/time/iso8601.hpp"
 #include "sql/drill/file_tables.hpp"
 #include "sql/drill/session.hpp"
+#include "sql/drill_plans/logical_plan.hpp"
 #include "sql/parser/syntax.hpp"
 
 #include <algorithm>
@@ -66,7 +67,7 @@ drill_call drill_call_of(http_parameters fields, std::string result_format) {
   for (auto& [name, text] : fields)
     if (!text.empty())
       context[name] = std::move(text);
-  context[syntax::dialect_key] = is_plan ? "drillPlan" : "drill";
+  context[syntax::dialect_key] = is_plan ? drill::plan_dialect : "drill";
   context["sqlQueryId"] = call.query_id;
   if (call.row_limit > 0)
     context["sqlOuterLimit"] = call.row_limit;

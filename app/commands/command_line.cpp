@@ -40,6 +40,10 @@ constexpr const char* load_examples = R"(Examples:
 
 A load is whole or not at all: a bad row fails it, and leaves the table as it was.)";
 
+constexpr const char* plan_examples = R"(Examples:
+  volley plan plan.json --read-root ./data
+  volley plan plan.json --format json --url http://localhost:8888)";
+
 constexpr const char* serve_examples = R"(Examples:
   volley serve --read-root ~/data --memory 4G
   curl localhost:8888/druid/v2/sql -H 'Content-Type: application/json' -d '{"query":"SELECT 1"}'
@@ -68,6 +72,7 @@ constexpr uint64_t least_memory_bytes = uint64_t{64} << 20U;
 struct arguments {
   database_location location{.embedded = {.data_folder = "./volley-data"}};
   std::string script;
+  std::string plan_file;
   std::string output_format = "table";
   load_options load;
   bool is_dry_run = false;
@@ -133,11 +138,26 @@ void add_location_options(CLI::App& command, database_location& location) {
   });
 }
 
-void add_sql_options(CLI::App& command, arguments& given) {
-  add_text(command, "SQL", "", given.script, "Statements; without them, a shell or a script on stdin");
+void add_answer_options(CLI::App& command, arguments& given) {
   add_text(command, "--format", "FORMAT", given.output_format, "table (the default), csv, json or jsonl")
       ->check(CLI::IsMember{output_formats()}.description(""));
   add_location_options(command, given.location);
+}
+
+void add_sql_options(CLI::App& command, arguments& given) {
+  add_text(command, "SQL", "", given.script, "Statements; without them, a shell or a script on stdin");
+  add_answer_options(command, given);
+}
+
+void add_plan_options(CLI::App& command, arguments& given) {
+  add_text(command, "FILE", "", given.plan_file, "A logical plan in Drill's JSON")
+      ->required()
+      ->check(CLI::Validator{CLI::ExistingFile}.description(""));
+  add_answer_options(command, given);
+  add_repeatable(command, "--read-root", "DIR", given.location.embedded.files.read_roots,
+                 "Where the plan's classpath begins (the current folder)")
+      ->check(CLI::Validator{CLI::ExistingDirectory}.description(""))
+      ->excludes("--url");
 }
 
 void add_load_options(CLI::App& command, arguments& given) {
@@ -246,6 +266,13 @@ cluster_options cluster_options_of(const CLI::App& command, const arguments& giv
   return cluster;
 }
 
+std::string text_of_file(const std::string& path) {
+  std::ifstream input{path};
+  if (!input)
+    throw_system_error("read", path);
+  return {std::istreambuf_iterator<char>{input}, {}};
+}
+
 /// The arguments win over the file.
 server_config server_config_of(const CLI::App& command, const arguments& given) {
   server_config config{.engine = given.location.embedded, .listen = given.listen};
@@ -253,10 +280,7 @@ server_config server_config_of(const CLI::App& command, const arguments& given) 
   config.engine.cluster = cluster_options_of(command, given);
   if (given.config_file.empty())
     return config;
-  std::ifstream input{given.config_file};
-  if (!input)
-    throw_system_error("read", given.config_file);
-  apply_properties(std::string{std::istreambuf_iterator<char>{input}, {}}, given.config_file, config);
+  apply_properties(text_of_file(given.config_file), given.config_file, config);
   if (command.count("--export-root") > 0)
     config.engine.files.export_root = given.files.export_root;
   if (command.count("--threads") > 0)
@@ -283,6 +307,8 @@ exit_code run(const CLI::App& command, arguments& given) {
   given.location.embedded.files.unrestricted = true;
   if (command.get_name() == "load")
     return run_load(given.location, given.load, given.is_dry_run);
+  if (command.get_name() == "plan")
+    return run_plan(given.location, text_of_file(given.plan_file), given.output_format);
   const bool has_script = command.count("SQL") > 0;
   return run_sql(given.location, has_script ? std::optional{given.script} : std::nullopt,
                  given.output_format);
@@ -317,6 +343,8 @@ exit_code run_command_line(int count, char** words) {
   program.footer(main_examples)->require_subcommand(0, 1)->get_formatter()->column_width(help_indent);
   add_sql_options(*program.add_subcommand("sql", "Run SQL")->footer(sql_examples), given);
   add_load_options(*program.add_subcommand("load", "Load files into a table")->footer(load_examples), given);
+  add_plan_options(*program.add_subcommand("plan", "Run one of Drill's logical plans")->footer(plan_examples),
+                   given);
   CLI::App& serve =
       *program.add_subcommand("serve", "Answer Druid's and Drill's HTTP APIs")->footer(serve_examples);
   add_serve_options(serve, given);

@@ -22,6 +22,9 @@ struct database_location {
 exit_code run_sql(const database_location& location, const std::optional<std::string>& script,
                   const std::string& output_format);
 
+/// `plan` is a logical plan in Drill's JSON.
+exit_code run_plan(const database_location& location, std::string plan, const std::string& output_format);
+
 /// With `is_dry_run`, it prints the statement instead of running it.
 exit_code run_load(const database_location& location, const load_options& options, bool is_dry_run);
 

@@ -1,6 +1,7 @@
 #include "app/commands/commands.hpp"
 #include "app/commands/shell.hpp"
 #include "app/terminal/console.hpp"
+#include "sql/drill_plans/logical_plan.hpp"
 
 #include <cstdio>
 #include <cstdlib>
@@ -47,6 +48,13 @@ exit_code run_sql(const database_location& location, const std::optional<std::st
   run_shell(session, location.url.empty() ? location.embedded.data_folder : location.url,
             location.url.empty());
   return exit_code::success;
+}
+
+exit_code run_plan(const database_location& location, std::string plan, const std::string& output_format) {
+  catch_interrupts();
+  const std::unique_ptr<client> database = location.open();
+  const script_statement whole{.text = std::move(plan)};
+  return sql_session{*database, output_format, {{"sqlDialect", drill::plan_dialect}}}.run({&whole, 1});
 }
 
 } // namespace volley

@@ -80,7 +80,9 @@ void sql_session::run_one(const std::string& sql, bool is_setting) {
   const std::unique_ptr<result_printer> printer = make_result_printer(output_format_);
   const std::optional<ingestion_outcome> outcome = [&] {
     printing_observer observer{printer.get()};
-    return database_.execute(printer->call_for(sql), observer);
+    sql_call call = printer->call_for(sql);
+    call.request.context.insert(context_.begin(), context_.end());
+    return database_.execute(call, observer);
   }();
   if (outcome)
     write_message(

@@ -12,8 +12,8 @@ namespace volley {
 /// later statement.
 class sql_session {
 public:
-  sql_session(client& database, std::string output_format)
-      : database_{database}, output_format_{std::move(output_format)} {}
+  sql_session(client& database, std::string output_format, query_context context = {})
+      : database_{database}, output_format_{std::move(output_format)}, context_{std::move(context)} {}
 
   void use_format(std::string output_format) { output_format_ = std::move(output_format); }
 
@@ -30,6 +30,7 @@ private:
 
   client& database_;
   std::string output_format_;
+  query_context context_;
   std::string settings_; ///< The `SET` statements so far, which go before each request.
 };
 

@@ -151,6 +151,32 @@ BOOST_AUTO_TEST_CASE(users_see_and_cancel_only_their_own_queries) {
   CHECK_CONTAINS(running.read_response().body, "CANCELED");
 }
 
+BOOST_AUTO_TEST_CASE(a_stored_result_and_a_jdbc_connection_are_their_owner_s) {
+  const json call =
+      json::object{{"query", "SELECT 31337 AS n"}, {"context", json::object{{"executionMode", "ASYNC"}}}};
+  const std::string id =
+      json::parse(as("rita").send(post_of("/druid/v2/sql/statements", call)).body).at("queryId").text();
+  const std::string statement = "/druid/v2/sql/statements/" + id;
+  wait_until("the result is stored",
+             [&] { return as("rita").get(statement).at("state").text() == "SUCCESS"; });
+  BOOST_TEST(as("rita").get(statement + "/results").to_string() == R"([{"n":31337}])");
+  for (const char* name : {"ron", "wes"}) {
+    for (const std::string& path :
+         {statement, statement + "/results", "/druid/indexer/v1/task/" + id + "/reports"})
+      BOOST_TEST(status_of_get(as(name), path) >= 403, name << path);
+    BOOST_TEST(!contains(as(name).rows("SELECT * FROM sys.tasks"), id));
+  }
+
+  const auto jdbc_status = [&](const char* name, const char* kind) {
+    return as(name)
+        .send(post_of("/druid/v2/sql/avatica", json::object{{"request", kind}, {"connectionId", "c"}}))
+        .status;
+  };
+  BOOST_TEST(jdbc_status("rita", "openConnection") == 200);
+  BOOST_TEST(jdbc_status("ron", "createStatement") == 500);
+  BOOST_TEST(jdbc_status("rita", "createStatement") == 200);
+}
+
 BOOST_AUTO_TEST_CASE(secrets_reach_no_payload_report_table_or_log) {
   const json source = json::object{
       {"type", "inline"}, {"data", "n\n1\n"}, {"properties", json::object{{"secretAccessKey", "hunter2"}}}};

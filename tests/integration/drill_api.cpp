@@ -7,6 +7,14 @@
 namespace volley {
 namespace {
 
+constexpr std::string_view staff_plan = R"({head: {type: "APACHE_DRILL_LOGICAL", version: 1},
+  storage: {cp: {type: "classpath"}},
+  query: [
+    {@id: 1, op: "scan", storageengine: "cp", selection: {path: "/staff.json", type: "JSON"}},
+    {@id: 2, op: "filter", input: 1, expr: "id > 2"},
+    {@id: 3, op: "project", input: 2, projections: [{ref: "output.twice", expr: "id * 2"}]},
+    {op: "store", input: 3}]})";
+
 struct drill_server : test_server {
   explicit drill_server(arguments options = {}) : test_server{std::move(options)} {
     files.write("staff.json",
@@ -125,6 +133,18 @@ BOOST_AUTO_TEST_CASE(status_calls_answer) {
   BOOST_TEST(get("/cluster.json").at("drillbits").elements().at(0).at("state").text() == "ONLINE");
   BOOST_TEST(get("/storage.json").elements().size() == 2);
   BOOST_TEST(get("/storage/dfs.json").at("config").at("type").text() == "file");
+}
+
+BOOST_AUTO_TEST_CASE(a_logical_plan_runs_over_http_and_as_a_command) {
+  BOOST_TEST(answer(staff_plan, json::object{{"queryType", "logical"}}).at("rows").to_string() ==
+             R"([{"twice":6}])");
+  const std::string path = files.write("plan.json", staff_plan);
+  for (arguments words :
+       {arguments{"--read-root", files.path(), "--data-dir", data.path()}, arguments{"--url", url()}}) {
+    words.insert(words.begin(), {"plan", path, "--format", "csv"});
+    const outcome printed = run_volley(words);
+    BOOST_TEST(printed.output == "twice\n6\n", printed.errors);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()
