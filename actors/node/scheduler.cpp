@@ -12,6 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 using steady_clock = std::chrono::steady_clock;
 
+thread_local bool is_slice_excused = false;
+
 /// Like CAF's `sharing` policy, threads share the runnable actors and sleep when there are none. It differs
 /// in two ways.
 ///
@@ -48,7 +50,7 @@ public:
   void internal_enqueue(auto* worker, caf::resumable* job) { push(d(worker->parent()), job, false, 1); }
 
   void resume_job_later(auto* worker, caf::resumable* job) {
-    push(d(worker->parent()), job, d(worker).last_slice >= heavy_slice, 1);
+    push(d(worker->parent()), job, d(worker).last_slice >= heavy_slice && !is_slice_excused, 1);
   }
 
   caf::resumable* dequeue(auto* worker) {
@@ -63,7 +65,10 @@ public:
     return job;
   }
 
-  void before_resume(auto* worker, caf::resumable* /*job*/) { d(worker).slice_start = steady_clock::now(); }
+  void before_resume(auto* worker, caf::resumable* /*job*/) {
+    d(worker).slice_start = steady_clock::now();
+    is_slice_excused = false;
+  }
 
   void after_resume(auto* worker, caf::resumable* /*job*/) {
     worker_data& own = d(worker);
@@ -82,7 +87,7 @@ public:
 private:
   static constexpr auto heavy_slice = 200us;
   /// A flood of small queries still leaves the heavy jobs their share.
-  static constexpr auto prompt_turn = 1ms;
+  static constexpr auto prompt_turn = 3ms;
 
   static void push(coordinator_data& shared, caf::resumable* job, bool is_heavy, size_t jobs_for_caller) {
     std::unique_lock lock{shared.mutex};
@@ -95,6 +100,10 @@ private:
 };
 
 } // namespace
+
+void excuse_long_slice() {
+  is_slice_excused = true;
+}
 
 void configure_scheduler(caf::actor_system_config& config, uint32_t threads) {
   config.set("scheduler.max-threads", threads);

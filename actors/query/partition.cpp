@@ -2,6 +2,7 @@
 
 #include "actors/flow/incoming_channels.hpp"
 #include "actors/flow/outbox.hpp"
+#include "actors/node/scheduler.hpp"
 
 namespace volley {
 namespace {
@@ -9,6 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto work_slice = 1ms;
+/// So many go ahead of other partitions' slices, which lets a small query end as if it ran alone.
+constexpr uint32_t favoured_slices = 5;
 /// Shared work usually ends within this, and a timer would take about as long to fire.
 constexpr auto spin_limit = 300us;
 constexpr auto nap = 100us;
@@ -123,6 +126,8 @@ private:
   }
 
   void work() {
+    if (++slices_ <= favoured_slices)
+      excuse_long_slice();
     const std::optional<incoming_frame> taken = feed();
     const progress outcome = run_->advance(work_slice);
     needs_input_ = outcome == progress::needs_input;
@@ -281,6 +286,7 @@ private:
   std::map<uint32_t, std::vector<receiver_actor>> receivers_; ///< By edge.
   uint64_t bytes_sent_away_ = 0;
 
+  uint64_t slices_ = 0;
   std::optional<steady_time> waiting_since_;
   bool is_suspended_ = true;
   bool is_scheduled_ = false; ///< A `work_atom` is on its way.
