@@ -256,7 +256,9 @@ input_format detect_delimited(std::string_view path, std::string_view text, std:
       .skips_empty_rows = true,
       .spelling = {.is_local = true, .decimals = decimal_mark_named(hints.decimal_mark)}};
   text.remove_prefix(size_of_lines(text, format.skipped_lines).value_or(text.size()));
-  std::string separators = extension_of(path) == "tsv" ? "\t" : ",\t;|";
+  std::string separators = ",\t;|"; // The first stands if none splits the header.
+  if (extension_of(path) == "tsv")
+    separators = text.find('\t') != std::string_view::npos ? "\t" : "\t,;|";
   if (text.starts_with(excel_hint) && text.find_first_of("\r\n") == excel_hint.size() + 1) {
     separators = text[excel_hint.size()];
     text.remove_prefix(text.find_first_of("\r\n"));

@@ -192,6 +192,13 @@ BOOST_AUTO_TEST_CASE(the_ways_of_saving_a_table_read_alike) {
     BOOST_TEST(table_in(saved) == "a BIGINT, b VARCHAR: [1, 'x'] [2, 'y']");
 }
 
+BOOST_AUTO_TEST_CASE(a_file_named_tsv_prefers_tabs_but_need_not_have_them) {
+  BOOST_TEST(table_in("a,b,c\td\nx,y,z\t1\n", "t.tsv") == "a,b,c VARCHAR, d BIGINT: ['x,y,z', 1]");
+  BOOST_TEST(table_in("a;b\nx;1\n", "t.tsv") == "a VARCHAR, b BIGINT: ['x', 1]");
+  BOOST_TEST(table_in("name\nDoe, Jane\nRoe, Rick\n", "t.tsv") ==
+             "name VARCHAR: ['Doe, Jane'] ['Roe, Rick']");
+}
+
 BOOST_AUTO_TEST_CASE(a_leading_hash_is_not_always_a_remark) {
   BOOST_TEST(table_in("#id,b\n1,x\n") == "#id BIGINT, b VARCHAR: [1, 'x']");
   BOOST_TEST(table_in("#id,b\np,x\nq,y\n") == "#id VARCHAR, b VARCHAR: ['p', 'x'] ['q', 'y']");
