@@ -8,6 +8,7 @@ endfunction()
 
 add_test(NAME shell COMMAND python3 -B tests/clients/shell.py $<TARGET_FILE:volley> WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 volley_node_test(console tests/console/console.js)
-foreach(client IN ITEMS cube superset)
+volley_node_test(client_pydruid tests/clients/pydruid.js ${CMAKE_CURRENT_BINARY_DIR}/pydruid)
+foreach(client IN ITEMS cube grafana superset toolkit)
   volley_node_test(client_${client} tests/clients/${client}.js)
 endforeach()
