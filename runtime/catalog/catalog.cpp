@@ -104,8 +104,6 @@ void catalog::begin_task(const task_record& task, const task_claim& claim) {
 }
 
 void catalog::append(std::span<const publication> changes, const std::function<void(database&)>& statements) {
-  for (const publication& change : changes)
-    check_files(change);
   try {
     write([&](database& writer) {
       const auto before = snapshots_.latest();

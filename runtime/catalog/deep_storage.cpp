@@ -59,6 +59,11 @@ public:
       file::open_for_reading(named).sync();
   }
 
+  void store_file(const std::string& path) override {
+    file::open_for_reading(local_path(path)).sync();
+    file::open_for_reading(fs::path{local_path(path)}.parent_path()).sync();
+  }
+
   file_sizes list(const std::string& folder) override { return list_local(folder); }
   void erase(const std::string& path) override { erase_local(path); }
 

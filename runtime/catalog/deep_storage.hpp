@@ -28,6 +28,8 @@ public:
   virtual std::shared_ptr<const void> fetch(std::span<const std::string> files) = 0;
   /// Makes durable all that was written under a folder, if anything was.
   virtual void store(const std::string& folder) = 0;
+  /// The same for one file, with fewer waits for the disk. Its folder must come from `make_lasting_folder`.
+  virtual void store_file(const std::string& path) = 0;
   /// Erases what was written under a folder that will never be published.
   void abandon(const std::string& folder) const;
 

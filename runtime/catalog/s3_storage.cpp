@@ -59,14 +59,15 @@ public:
 
   void store(const std::string& folder) override {
     const std::scoped_lock transferring{transfer_mutex_};
-    for (const auto& [path, bytes] : list_local(folder)) {
-      if (hold(path))
-        continue; // Another worker of this process has uploaded it.
-      const file written = file::open_for_reading(local_path(path));
-      client_.upload(written, path);
-      written.sync();
-      add(path, bytes);
-    }
+    for (const auto& [path, bytes] : list_local(folder))
+      if (!hold(path)) // Or else another worker of this process has uploaded it.
+        upload(path);
+    evict();
+  }
+
+  /// Only its writer knows of the file, so it need not wait behind other transfers.
+  void store_file(const std::string& path) override {
+    upload(path);
     evict();
   }
 
@@ -96,6 +97,13 @@ private:
     const std::scoped_lock lock{index_mutex_};
     cached_bytes_ += bytes;
     return index_[path] = std::make_shared<cached_file>(cached_file{bytes, ++uses_});
+  }
+
+  void upload(const std::string& path) {
+    const file written = file::open_for_reading(local_path(path));
+    client_.upload(written, path);
+    written.sync();
+    add(path, written.size_bytes());
   }
 
   /// A file gets its name only once it is whole and on disk, so a crash leaves no false copy.

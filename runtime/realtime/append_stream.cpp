@@ -6,6 +6,8 @@
 #include "runtime/sorting/row_order.hpp"
 #include "runtime/storage/segment_writer.hpp"
 
+#include <unistd.h>
+
 namespace volley {
 namespace {
 
@@ -139,6 +141,15 @@ void check_backlog(const versioned_snapshot& snapshot, const std::string& table_
         .hint("Try again shortly. If this lasts, look in the log for why merges fail.");
 }
 
+/// Whoever finds that a lease has lapsed erases its streams' files, which is then why a write failed.
+void check_not_revoked(catalog& tables, const std::string& task_id) {
+  tables.read([&](database& reader) {
+    if (reader.query("SELECT 1 FROM tasks WHERE id = $1 AND end_time IS NULL", {task_id}).empty())
+      throw query_error{error_category::runtime_failure, "This process was held up until its lease lapsed."}
+          .hint("Nothing was changed. Send the rows again.");
+  });
+}
+
 } // namespace
 
 void check_request(const append_request& request) {
@@ -197,27 +208,27 @@ std::vector<append_receipt> append_stream::try_commit(std::span<const append_req
 publication append_stream::write(const std::string& table_name, const parsed_messages& parsed) {
   if (task_id_.empty())
     open_task();
-  publication change{.task_id = task_id_,
-                     .table = table_name,
-                     .folder = fmt::format("{}/{}", task_id_, segments_written_++),
-                     .is_realtime = true};
   deep_storage& storage = tables_.storage();
+  const std::string path = fmt::format("{}/{}.segment", task_id_, segments_written_++);
+  const order_key by_time{.column = 0};
+  const bool is_in_order = std::ranges::is_sorted(parsed.rows.columns.front().integers());
   try {
-    make_folder(storage.local_folder() + "/" + change.folder);
-    const order_key by_time{.column = 0};
-    const batch rows = std::ranges::is_sorted(parsed.rows.columns.front().integers())
-                           ? parsed.rows
-                           : sort_rows(parsed.rows, {&by_time, 1});
-    segment_summary& written =
-        change.segments.emplace_back(write_segment(storage.local_folder(), change.folder + "/0.segment", {},
-                                                   parsed.columns, rows, parsed.unsorted_columns));
+    make_lasting_folder(storage.local_folder() + "/" + task_id_); // Erasing its last segment removes it.
+    segment_summary written = write_segment(storage.local_folder(), path, {}, parsed.columns,
+                                            is_in_order ? parsed.rows : sort_rows(parsed.rows, {&by_time, 1}),
+                                            parsed.unsorted_columns);
     written.interval = times_of_rows(written);
-    storage.store(change.folder);
+    storage.store_file(path);
+    return {.task_id = task_id_,
+            .table = table_name,
+            .folder = task_id_,
+            .segments = {std::move(written)},
+            .is_realtime = true};
   } catch (...) {
-    storage.abandon(change.folder); // At once, since the disk may be full.
+    unlink((storage.local_folder() + "/" + path).c_str()); // At once, since the disk may be full.
+    check_not_revoked(tables_, task_id_);
     throw;
   }
-  return change;
 }
 
 void append_stream::open_task() {

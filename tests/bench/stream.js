@@ -145,6 +145,7 @@ export async function stream(options) {
   const messages = options.messages ? readFileSync(options.messages) : makeMessages();
   const folder = mkdtempSync(`${options.cache}-stream-`);
   const engine = await Volley.start({
+    memory: "4G",
     ...options,
     binary: options.volley,
     folder: join(folder, "data"),
