@@ -222,7 +222,7 @@ expression bind_date_part(call_site& site) {
   return site.call("TIME_EXTRACT", {site[1], site[0]});
 }
 
-expression bind_now(call_site& site) {
+expression bind_drill_now(call_site& site) {
   site.expect_count(0);
   return site.call("CURRENT_TIMESTAMP", {});
 }
@@ -278,7 +278,7 @@ void add_drill_functions(function_registry& functions) {
   functions.add(
       {"DATE_PART(unit, time)", "Like `TIME_EXTRACT`.", "DATE_PART('month', DATE '2000-03-02')", "3"},
       {bind_date_part});
-  functions.add({"NOW()", "`CURRENT_TIMESTAMP`.", "NOW() = CURRENT_TIMESTAMP", "true"}, {bind_now});
+  functions.add({"NOW()", "`CURRENT_TIMESTAMP`.", "NOW() = CURRENT_TIMESTAMP", "true"}, {bind_drill_now});
   functions.add({"CONVERT_FROM(x, encoding)", "Reads bytes or text as `'UTF8'` or as `'JSON'`.",
                  "CONVERT_FROM('[1, 2]', 'JSON')", "'[1,2]'"},
                 {bind_convert_from});

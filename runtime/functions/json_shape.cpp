@@ -20,7 +20,7 @@ bool is_scalar(type_kind kind) {
   return kind != type_kind::list && kind != type_kind::structure && kind != type_kind::json;
 }
 
-bool spells(std::string_view text, type_kind kind) {
+bool spells_kind(std::string_view text, type_kind kind) {
   if (is_number(kind))
     return kind == type_kind::bigint ? parse_integer(text).has_value() : parse_real(text).has_value();
   return kind == type_kind::time ? parse_time_of_day(text).has_value() : parse_iso_time(text).has_value();
@@ -56,7 +56,7 @@ std::optional<wrapped_scalar> unwrap_scalar(json_view document) {
   // One that would not convert stays a map, so that nothing is lost.
   std::string scratch;
   const std::string_view text = content.scalar_text(scratch);
-  const bool converts = (content.is_string() || is_number(known->second)) && spells(text, known->second);
+  const bool converts = (content.is_string() || is_number(known->second)) && spells_kind(text, known->second);
   return converts ? std::optional{wrapped_scalar{known->second, content}} : std::nullopt;
 }
 
