@@ -1,10 +1,15 @@
 #include "runtime/aggregates/aggregate_functions.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/functions/registry.hpp"
+#include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
 #include "sql/compiler.hpp"
+#include "sql/drill_plans/logical_plan.hpp"
+#include "sql/native_queries/native_query.hpp"
+#include "sql/parser/syntax.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/sql_runner/test_file.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace volley::fuzzing {
 namespace {
@@ -34,31 +39,40 @@ public:
 };
 
 /// Plans it, which also computes its constant expressions. The environment allows no file and no URL.
-void compile(std::string_view text) {
+void compile_in_dialect(std::string_view text, const char* dialect) {
   static const any_table_catalog catalog;
-  compile_sql({.text = as_valid_utf8(text)},
+  compile_sql({.text = as_valid_utf8(text), .context = {{syntax::dialect_key, dialect}}},
               {.catalog = &catalog, .memory_bytes = uint64_t{1} << 30U, .segment_folder = "segments"});
 }
 
-/// The statements of the SQL tests that `is_wanted`.
-template <class Predicate>
-seed_list test_statements(const Predicate& is_wanted) {
+void compile(std::string_view text) {
+  compile_in_dialect(text, "druid");
+}
+
+void compile_logical_plan(std::string_view text) {
+  compile_in_dialect(text, drill::plan_dialect);
+}
+
+void compile_native_query(std::string_view text) {
+  compile_in_dialect(text, native::query_dialect);
+}
+
+/// Those statements of the SQL tests that name this dialect, or none, and that are JSON or are not.
+seed_list test_statements(std::string_view dialect, bool is_json) {
   seed_list found;
   for (const std::string& file : test_files_ending(".test"))
     for (const test_record& record : parse_test_file(file))
-      if (is_wanted(record.sql))
+      if (record.dialect == dialect && record.sql.starts_with('{') == is_json)
         found.push_back(record.sql);
   return found;
 }
 
-seed_list json_statements_with(std::string_view key) {
-  return test_statements([key](const std::string& text) {
-    return text.starts_with('{') && text.find(key) != std::string::npos;
-  });
-}
-
-seed_list sql_seeds() {
-  return test_statements([](const std::string& text) { return !text.starts_with('{'); });
+seed_list native_query_seeds() {
+  const json queries = json::parse(read_whole_file("tests/fuzz/native_queries.json"));
+  seed_list seeds;
+  for (const json& query : queries.elements())
+    seeds.push_back(query.to_string());
+  return seeds;
 }
 
 seed_list example_seeds() {
@@ -76,11 +90,11 @@ seed_list example_seeds() {
 } // namespace
 
 std::vector<target> statement_targets() {
-  return {{"sql", compile, sql_seeds},
+  return {{"sql", compile, [] { return test_statements("", false); }},
           {"functions", compile, example_seeds},
-          {"logical_plan", compile, [] { return json_statements_with("\"op\""); }},
-          {"native_query", compile, [] { return json_statements_with("\"queryType\""); }},
-          {"ingestion_spec", compile, [] { return json_statements_with("\"ioConfig\""); }}};
+          {"logical_plan", compile_logical_plan, [] { return test_statements(drill::plan_dialect, true); }},
+          {"native_query", compile_native_query, native_query_seeds},
+          {"ingestion_spec", compile, [] { return test_statements("", true); }}};
 }
 
 } // namespace volley::fuzzing
