@@ -65,8 +65,6 @@ node_card make_card(const node_context& context) {
   for (const std::string& root : context.options.files.read_roots)
     if (std::error_code failure; std::filesystem::exists(root, failure))
       card.read_roots.push_back(std::filesystem::canonical(root));
-  std::erase(card.read_roots,
-             data_folder{context.options.data_folder}.uploads()); // Only this node reads those.
   if (context.options.files.unrestricted)
     card.read_roots = {"/"};
   return card;

@@ -10,7 +10,7 @@ class engine;
 /// The page at `/`, and what it links to.
 void add_console_routes(router& routes);
 
-/// Browsing the read roots, and planning a load as `volley load` does. The uploads are never listed.
-void add_load_routes(router& routes, engine& node, const std::string& uploads_folder);
+/// Browsing the read roots, and planning a load as `volley load` does.
+void add_load_routes(router& routes, engine& node);
 
 } // namespace volley

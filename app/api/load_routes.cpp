@@ -13,11 +13,9 @@ namespace {
 
 constexpr size_t most_folder_entries = 5000;
 
-/// The local read roots that a person chose, so not the folder of everybody's uploads.
-file_access browsable_roots(const engine& node, const std::string& uploads_folder) {
-  file_access access{.read_roots = node.options().files.read_roots};
-  std::erase_if(access.read_roots,
-                [&](const std::string& root) { return root == uploads_folder || is_url(root); });
+file_access browsable_roots(const engine& node) {
+  file_access access = node.options().files;
+  std::erase_if(access.read_roots, is_url);
   return access;
 }
 
@@ -108,9 +106,9 @@ http_response show_load_plan(engine& node, const http_request& request) {
 
 } // namespace
 
-void add_load_routes(router& routes, engine& node, const std::string& uploads_folder) {
+void add_load_routes(router& routes, engine& node) {
   routes.add("GET", "/volley/v1/files", access_role::writer,
-             plain_handler{std::bind_front(browse_files, browsable_roots(node, uploads_folder))});
+             plain_handler{std::bind_front(browse_files, browsable_roots(node))});
   routes.add("POST", "/volley/v1/load-plan", access_role::writer, handler_on(node, show_load_plan));
 }
 

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 constexpr std::chrono::hours abandoned_after{24};
 
 /// The name is kept because its ending tells the readers how the file is compressed.
-const std::string& checked_name(const std::string& name) {
+std::string checked_name(std::string name) {
   if (name.empty() || name == "." || name == ".." || name.size() > NAME_MAX ||
       name.find_first_of(std::string_view{"/\0", 2}) != std::string::npos)
     throw query_error{error_category::invalid_input, "[{}] is not a plain file name.", name};

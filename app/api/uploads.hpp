@@ -16,9 +16,6 @@ public:
   uploads& operator=(const uploads&) = delete;
   ~uploads();
 
-  /// Queries must be allowed to read it.
-  const std::string& folder() const { return folder_; }
-
   void add_routes(router& routes);
 
 private:

@@ -40,7 +40,7 @@ exit_code run_serve(server_config config) {
   // The engine goes first at the end, since its last words to listeners still reach the server's responders.
   http_server server{config.listen};
   uploads uploaded{config.engine.data_folder};
-  config.engine.files.read_roots.push_back(uploaded.folder());
+  config.engine.files.data_folder = config.engine.data_folder;
   config.engine.cluster.http_port = server.port();
   config.engine.keeps_tables = true;
   config.engine.log = log_info;
@@ -59,7 +59,7 @@ exit_code run_serve(server_config config) {
   add_drill_routes(routes, node);
   add_monitor_routes(routes, node);
   add_access_routes(routes);
-  add_load_routes(routes, node, uploaded.folder());
+  add_load_routes(routes, node);
   add_console_routes(routes);
   uploaded.add_routes(routes);
 

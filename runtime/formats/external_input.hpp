@@ -14,6 +14,9 @@ namespace volley {
 struct file_access {
   bool unrestricted = false; ///< For embedded commands, which read whatever their user can.
   std::vector<std::string> read_roots;
+  /// The server's own, which a read root above it does not open. Only an upload in it can be read, by its
+  /// path.
+  std::string data_folder;
   std::string export_root; ///< The folder under which results may be written; empty if there is none.
   /// If given, the columns of large text files may be inferred from their first rows, which sets it to true.
   /// See `is_sampled`.

@@ -30,6 +30,8 @@ public:
     for (const std::string& root : access.read_roots)
       if (!is_url(root))
         roots_.push_back(fs::weakly_canonical(fs::absolute(root)) / "");
+    if (!access.data_folder.empty())
+      data_folder_ = fs::weakly_canonical(fs::absolute(access.data_folder)) / "";
   }
 
   /// `base` is the folder that the query named, if it named one.
@@ -53,7 +55,7 @@ public:
   void add_folder(const std::string& folder, const std::string& filter) {
     std::set<std::string> found;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator{existing_folder(folder)})
-      if (entry.is_regular_file() && matches(filter, entry.path()))
+      if (entry.is_regular_file() && matches(filter, entry.path()) && !is_private(entry.path()))
         found.insert(entry.path());
     if (found.empty())
       throw query_error{error_category::invalid_input, "No file in [{}] matches [{}].", folder, filter};
@@ -111,6 +113,8 @@ public:
 private:
   /// A folder that matches is read whole. No folder is listed before it is known to be allowed.
   void find_matches(const fs::path& start, std::span<const std::string> steps, std::set<std::string>& found) {
+    if (is_private(start))
+      return;
     if (!fs::is_directory(start)) {
       if (steps.empty() && fs::is_regular_file(start))
         found.insert(start);
@@ -132,15 +136,32 @@ private:
     }
   }
 
+  bool is_in_data_folder(const fs::path& resolved) const {
+    return !data_folder_.empty() && (resolved / "").native().starts_with(data_folder_);
+  }
+
   bool is_under_a_root(const fs::path& resolved) const {
     const std::string as_folder = resolved / "";
-    return std::ranges::any_of(roots_, [&](const std::string& root) { return as_folder.starts_with(root); });
+    return std::ranges::any_of(roots_, [&](const std::string& root) {
+      return as_folder.starts_with(root) && is_in_data_folder(root) == is_in_data_folder(resolved);
+    });
+  }
+
+  /// What a search through a folder passes by.
+  bool is_private(const fs::path& found) const { return is_in_data_folder(found) && !is_under_a_root(found); }
+
+  /// Only its sender knows the random name of an upload's folder, as long as nobody can list them.
+  bool is_upload(const fs::path& resolved) const {
+    std::error_code unknown;
+    return !data_folder_.empty() && resolved.parent_path().parent_path() == data_folder_ + "uploads" &&
+           fs::is_regular_file(resolved, unknown);
   }
 
   /// The refusal is the same whether or not the path exists. A server takes a relative path from its own
   /// folder if that is under a root, and otherwise from its first root.
   fs::path allowed(const std::string& path) const {
-    if (std::string resolved = with_links_resolved(path); access_.unrestricted || is_under_a_root(resolved))
+    if (std::string resolved = with_links_resolved(path);
+        access_.unrestricted || is_under_a_root(resolved) || is_upload(resolved))
       return resolved.empty() ? path : resolved;
     if (!roots_.empty())
       if (std::string resolved = with_links_resolved(fs::path{roots_.front()} / path);
@@ -152,6 +173,7 @@ private:
 
   const file_access& access_;
   std::vector<std::string> roots_; ///< Each ends in a slash.
+  std::string data_folder_;        ///< So does this, unless it is empty.
   std::set<std::string> listed_;
   std::set<std::pair<std::string, size_t>> walked_; ///< Folders, each with the count of steps left there.
   std::vector<input_file> files_;

@@ -354,6 +354,22 @@ BOOST_AUTO_TEST_CASE(no_path_leads_out_of_a_read_root) {
     BOOST_TEST(holds(table_at(folder.path_of(path), {}, access), "is outside the folders that may be read"));
 }
 
+BOOST_AUTO_TEST_CASE(of_the_data_folder_only_a_named_upload_can_be_read) {
+  write_below("root/open.csv", "a\n1\n");
+  write_below("root/data/kept.csv", "a\n2\n");
+  write_below("root/data/uploads/x7/sent.csv", "a\n3\n");
+  for (const auto& roots : {std::vector<std::string>{}, std::vector{folder.path_of("root")}}) {
+    const file_access access{.read_roots = roots, .data_folder = folder.path_of("root/data")};
+    BOOST_TEST(table_at(folder.path_of("root/data/uploads/x7/sent.csv"), {}, access) == "a BIGINT: [3]");
+    for (const char* const path : {"root/data/kept.csv", "root/data/uploads", "root/data/uploads/*/sent.csv",
+                                   "root/data/uploads/x7", "root/data/uploads/x7/*.csv"})
+      BOOST_TEST(
+          holds(table_at(folder.path_of(path), {}, access), "is outside the folders that may be read"));
+    if (!roots.empty())
+      BOOST_TEST(table_at(folder.path_of("root/**/*.csv"), {}, access) == "a BIGINT: [1]");
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 } // namespace volley
