@@ -1,5 +1,5 @@
 @0xd3a1c07be4f25a91;
-# Types, values and columns, as they are stored in segments and sent in frames.
+# Types and values, and columns as they are sent in frames.
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("volley::schema");
@@ -45,23 +45,20 @@ struct Column {
   nulls @1 :Data;  # A byte for each row; empty if none is NULL.
   union {
     integers @2 :PackedIntegers;
-    reals :group {
-      scaled @3 :PackedIntegers;
-      divisor @4 :Float64;  # Each value is `scaled / divisor`. If 0, `scaled` holds the double's bits.
-    }
+    reals @3 :PackedIntegers;  # Their bits.
     texts :group {
-      offsets @5 :Data;  # 32 bits each, one more than there are rows.
-      bytes @6 :Data;
+      offsets @4 :Data;  # 32 bits each, one more than there are rows.
+      bytes @5 :Data;
     }
     codedTexts :group {
-      codes @7 :PackedIntegers;
-      dictionary @8 :Column;
+      codes @6 :PackedIntegers;
+      dictionary @7 :Column;
     }
     lists :group {
-      offsets @9 :Data;
-      elements @10 :Column;
+      offsets @8 :Data;
+      elements @9 :Column;
     }
-    structs @11 :List(Column);
+    structs @10 :List(Column);
   }
 }
 

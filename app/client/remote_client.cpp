@@ -47,7 +47,7 @@ public:
     try {
       for (const std::string& id : upload_ids_)
         server_.exchange({.method = "DELETE", .target = "/volley/v1/uploads/" + percent_encoded(id)});
-    } catch (const query_error&) { // The server erases abandoned uploads by itself.
+    } catch (const query_error&) { // Ignored: the server erases abandoned uploads by itself.
     }
   }
 

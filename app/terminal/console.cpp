@@ -20,7 +20,7 @@ void on_signal(int number) {
   }
 }
 
-std::optional<size_t> width_of(int descriptor) {
+std::optional<size_t> terminal_width_of(int descriptor) {
   constexpr size_t usual_width = 80;
   winsize size{};
   if (ioctl(descriptor, TIOCGWINSZ, &size) != 0)
@@ -48,7 +48,7 @@ void write_message(std::string_view text) {
 }
 
 std::optional<size_t> output_width() {
-  return width_of(STDOUT_FILENO);
+  return terminal_width_of(STDOUT_FILENO);
 }
 
 void catch_interrupts() {
@@ -81,7 +81,8 @@ std::string stopwatch::elapsed() const {
 void progress_line::show(std::string_view text) {
   constexpr double refresh_seconds = 0.09;
   const double passed = started_.seconds();
-  const std::optional<size_t> width = passed < next_seconds_ ? std::nullopt : width_of(STDERR_FILENO);
+  const std::optional<size_t> width =
+      passed < next_seconds_ ? std::nullopt : terminal_width_of(STDERR_FILENO);
   if (!width)
     return;
   next_seconds_ = passed + refresh_seconds;

@@ -17,7 +17,7 @@ aggregate_call bind_count(aggregate_site& site) {
 /// Converts the only argument to a single number, and returns the type of a sum of those.
 data_type convert_summand(aggregate_site& site) {
   site.expect_count(1);
-  const data_type number = site.convert_to_number(0);
+  data_type number = site.convert_to_number(0);
   if (number.kind() == type_kind::decimal)
     return number;
   return number.is_real() ? type_kind::float64 : type_kind::bigint;

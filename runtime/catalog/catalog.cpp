@@ -44,7 +44,7 @@ catalog::~catalog() {
   try {
     if (writer_.opened)
       lease_.give_up(*writer_.opened);
-  } catch (const std::exception&) { // The lease will lapse by itself.
+  } catch (const std::exception&) { // Ignored: the lease will lapse by itself.
   }
 }
 
@@ -131,7 +131,7 @@ void catalog::end_stream(const std::string& task_id) noexcept try {
     return;
   note_end(task_id, {error_category::canceled, "The stream ended."}); // Its id is also its folder.
   write([](database&) {});
-} catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the note stays.
+} catch (const std::exception&) { // Ignored: the note stays.
 }
 
 void catalog::note_end(const std::string& folder, const query_error& error) {

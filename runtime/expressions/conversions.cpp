@@ -123,7 +123,7 @@ bool is_stored_alike(const data_type& from, const data_type& to) {
 }
 
 std::optional<data_type> common_type(const data_type& left, const data_type& right) {
-  const auto common = common_single_type(single_type(left), single_type(right));
+  auto common = common_single_type(single_type(left), single_type(right));
   if (common && is_plain_scalar(*common) && (left.is_multi_value() || right.is_multi_value()))
     return data_type::multi_value(common->kind());
   return common;

@@ -21,7 +21,7 @@ public:
       write(packed.numbers, output.initIntegers());
       break;
     case layout::reals:
-      write(packed.numbers, output.initReals().initScaled());
+      write(packed.numbers, output.initReals());
       break;
     case layout::texts:
       write_texts(packed, output);
@@ -112,7 +112,7 @@ packed_column read_column(schema::Column::Reader input, const std::shared_ptr<co
     break;
   case schema::Column::REALS:
     packed.shape = layout::reals;
-    packed.numbers = read_integers(input.getReals().getScaled(), packed.rows, message);
+    packed.numbers = read_integers(input.getReals(), packed.rows, message);
     break;
   case schema::Column::TEXTS:
     packed.shape = layout::texts;

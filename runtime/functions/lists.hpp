@@ -10,7 +10,6 @@ inline uint32_t list_length(const column& lists, size_t row) {
 }
 
 /// A NULL row counts as empty.
-bool has_empty_list(const column& lists);
 bool has_one_each(const column& lists);
 bool has_at_most_one_each(const column& lists);
 

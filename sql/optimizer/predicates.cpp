@@ -81,10 +81,6 @@ expression truth_literal(bool truth) {
   return expression::literal(truth ? 1 : 0, type_kind::boolean);
 }
 
-expression null_literal(const data_type& type) {
-  return expression::literal({}, type);
-}
-
 bool is_true_literal(const expression& tree) {
   return tree.is_literal() && tree.constant() == value{1};
 }

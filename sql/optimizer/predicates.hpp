@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/functions/call_site.hpp"
 #include "sql/plan/logical.hpp"
 
 #include <map>
@@ -13,10 +14,8 @@ using expression_list = std::vector<expression>;
 using substitutions = std::map<column_id, expression>;
 
 expression truth_literal(bool truth);
-expression null_literal(const data_type& type);
 bool is_true_literal(const expression& tree);
 bool is_false_literal(const expression& tree);
-bool is_null_literal(const expression& tree);
 
 /// The operands of nested ANDs, in order. TRUE has none.
 expression_list conjuncts_of(const expression& condition);
