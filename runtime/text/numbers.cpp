@@ -99,6 +99,7 @@ char* print_shortest(char* output, Real number) {
 
 /// Most measures have few decimals, and those are found with one division.
 char* print_if_thousandths(char* output, double number) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the next line checks the result.
   const auto thousandths = static_cast<int64_t>((std::abs(number) * 1000) + 0.5);
   if (static_cast<double>(thousandths) / 1000 != std::abs(number))
     return nullptr;

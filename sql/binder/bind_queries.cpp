@@ -266,7 +266,7 @@ plan query_binder::combine_sets(std::vector<plan> inputs, query_form form, bool 
   inputs = with_common_types(std::move(inputs), place);
   plan rows = inputs.front();
   if (form == query_form::set_union) {
-    rows = union_of(std::move(inputs), ids_);
+    rows = union_of(inputs, ids_);
   } else if (form == query_form::set_except) {
     const plan removed = union_of(std::vector<plan>(inputs.begin() + 1, inputs.end()), ids_);
     rows = compare_sets(rows, removed, join_kind::anti, keeps_duplicates);

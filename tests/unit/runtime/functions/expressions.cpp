@@ -89,7 +89,7 @@ private:
   }
 
   column column_of(const data_type& type, std::span<const value> content) {
-    const column made = random_.column_of(type, content);
+    column made = random_.column_of(type, content);
     if (!type.is_multi_value() || made.elements().size() == 0)
       return made;
     return column::of_lists(made.shared_positions(), with_sorted_dictionary(made.elements()), made.nulls());
