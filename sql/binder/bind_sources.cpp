@@ -158,7 +158,8 @@ relation query_binder::bind_join(const syntax::source& written, const scope* out
     return bind_using(written, std::move(left), std::move(right), kind);
   relation joined{.columns = concatenated(left.columns, right.columns)};
   logical::join join{left.rows, right.rows, kind, truth_literal(true)};
-  if (kind == join_kind::inner || !written.condition) {
+  if (!written.condition ||
+      (kind == join_kind::inner && (second.lateral || holds_subquery(*written.condition)))) {
     joined.rows = join_sources(written, join);
     return where_on_holds(std::move(joined));
   }

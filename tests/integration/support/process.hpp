@@ -58,8 +58,6 @@ inline bool contains(std::string_view text, std::string_view part) {
 
 /// Unlike a bare `contains`, it shows the text when it fails.
 #define CHECK_CONTAINS(text, part)                                                                           \
-  do {                                                                                                       \
-    const std::string& checked_text{text};                                                                   \
-    BOOST_CHECK_MESSAGE(::volley::contains(checked_text, part),                                              \
-                        "no [" << (part) << "] in: " << checked_text);                                       \
-  } while (false)
+  [](std::string_view whole, std::string_view wanted) {                                                      \
+    BOOST_CHECK_MESSAGE(::volley::contains(whole, wanted), "no [" << wanted << "] in: " << whole);           \
+  }(text, part)
