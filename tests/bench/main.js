@@ -64,6 +64,8 @@ const speedups = {};
 for (const part of parts) {
   console.log(`\n### ${part}\n`);
   if (part in probes) await probes[part](options);
-  else Object.assign(speedups, await compareEngines(part, options));
+  else
+    for (const [family, ratios] of Object.entries(await compareEngines(part, options)))
+      (speedups[family] ??= []).push(...ratios);
 }
 if (options.chart) writeFileSync(options.chart, drawChart(speedups));
