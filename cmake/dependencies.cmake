@@ -2,6 +2,8 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED COMPONENTS url unit_test_framework)
+# Cap'n Proto looks for libatomic with a probe that g++ cannot compile, unless it is already found.
+set(FOUND_LIBATOMIC TRUE)
 find_package(CapnProto REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
