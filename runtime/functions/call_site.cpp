@@ -67,7 +67,7 @@ data_type call_site::convert_to_number(size_t position) {
 }
 
 data_type call_site::convert_to_array(size_t position) {
-  const data_type given = type(position);
+  data_type given = type(position);
   if (given.kind() == type_kind::list)
     return given;
   if (given.kind() == type_kind::sketch || given.kind() == type_kind::structure)

@@ -158,7 +158,8 @@ private:
     const size_t claimed = current_->claimed_morsels++;
     if (claimed >= current_->morsels)
       return false;
-    next_row_ = current_->first_row + ((scan_.goes_backwards ? current_->morsels - 1 - claimed : claimed) * morsel_rows);
+    next_row_ = current_->first_row +
+                ((scan_.goes_backwards ? current_->morsels - 1 - claimed : claimed) * morsel_rows);
     end_row_ = std::min(next_row_ + morsel_rows, current_->end_row);
     return true;
   }

@@ -195,7 +195,8 @@ class expression_reader {
 public:
   expression_reader(std::string_view text, const record& row, const binding::query_binder& queries,
                     const aggregate_maker& make_aggregate)
-      : text_{text}, row_{row}, calls_{queries.calls()}, may_lack_columns_{queries.rests_on_sample()}, make_aggregate_{make_aggregate} {}
+      : text_{text}, row_{row}, calls_{queries.calls()}, may_lack_columns_{queries.rests_on_sample()},
+        make_aggregate_{make_aggregate} {}
 
   record read_all() {
     const expression whole = read();

@@ -9,7 +9,7 @@
 namespace volley::parquet {
 
 namespace thrift {
-class SchemaElement;
+class SchemaElement; // NOLINT(readability-identifier-naming): Thrift generates it.
 } // namespace thrift
 
 /// What a leaf's values stand for.
