@@ -172,8 +172,8 @@ public:
     if (count < 0)
       refuse();
     has_entry_ = count > 0;
-    if (count == 0 && find_entry())
-      throw damaged_stream{"The archive holds several files. Unpack it, and read those."};
+    if (count == 0)
+      check_end();
     unpacked_bytes_ += count;
     check_growth();
     return static_cast<size_t>(count);
@@ -200,6 +200,16 @@ private:
       return ARCHIVE_FATAL;
     packed.seek(offset);
     return offset;
+  }
+
+  void check_end() {
+    if (find_entry())
+      throw damaged_stream{"The archive holds several files. Unpack it, and read those."};
+    // A file may be many streams. At a damaged start of bzip2 or lz4, libarchive stops as if at the end.
+    const auto used_bytes = static_cast<uint64_t>(::archive_filter_bytes(archive_.get(), -1));
+    if (::archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW &&
+        (used_bytes < packed_->position() || !packed_->peek().empty()))
+      refuse_archive("other bytes follow it");
   }
 
   /// A few kilobytes could otherwise keep a query busy for days.

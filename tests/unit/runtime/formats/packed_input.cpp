@@ -71,6 +71,21 @@ BOOST_AUTO_TEST_CASE(damaged_gzip_is_never_taken_for_whole) {
   BOOST_TEST(holds(rows_in(sound + "4\n"), "The compressed data is damaged or cut short"));
 }
 
+BOOST_AUTO_TEST_CASE(a_damaged_stream_after_a_sound_one_is_not_taken_for_the_end) {
+  using namespace std::string_literals;
+  // Each holds the line `1`.
+  const std::string bzip2 =
+      "BZh91AY&SY\x32\x29\x21\xBD\0\0\0\xC8\0\0\x10\x20\0\x20\0\x21\0\x82\xB1\x77\x24\x53"
+      "\x85\x09\x03\x22\x92\x1B\xD0"s;
+  const std::string lz4 = "\x04\x22\x4D\x18\x60\x40\x82\x02\0\0\x80\x31\n\0\0\0\0"s;
+  for (const std::string& stream : {bzip2, lz4}) {
+    const std::string two = stream + stream;
+    BOOST_TEST(rows_in(two) == "[1][1]");
+    BOOST_TEST(holds(rows_in(two.substr(0, stream.size() + 3)), "damaged or cut short"));
+    BOOST_TEST(holds(rows_in(std::string{two}.replace(stream.size(), 1, "?")), "damaged or cut short"));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(unpacking_and_rows_have_limits) {
   BOOST_TEST(rows_in(zstd_runs(2, "\n"), {}) == "[][]");
   BOOST_TEST(holds(rows_in(zstd_runs(10'000, "\n"), {}), "It unpacks to more than 2000 times its size"));
