@@ -1,23 +1,15 @@
 #include "runtime/catalog/s3_client.hpp"
 
-#include "runtime/base/error.hpp"
+#include "runtime/base/curl_request.hpp"
 #include "runtime/text/numbers.hpp"
 
 #include <boost/property_tree/detail/rapidxml.hpp>
-#include <curl/curl.h>
 #include <unistd.h>
-
-#include <thread>
 
 namespace volley {
 namespace {
 
 namespace xml = boost::property_tree::detail::rapidxml;
-
-constexpr int most_tries = 4;
-constexpr std::chrono::milliseconds first_pause{100};
-constexpr long connect_timeout_seconds = 10;
-constexpr long stall_timeout_seconds = 30;
 
 std::string percent_encoded(std::string_view text) {
   const std::unique_ptr<char, void (*)(void*)> encoded{
@@ -68,11 +60,12 @@ struct s3_client::answer {
   std::string body; ///< Unless it went to the request's target.
   std::string content_range;
   std::string entity_tag;
+  std::string bucket_region;
 
   bool is_success() const { return outcome == CURLE_OK && status / 100 == 2; }
   bool may_pass() const {
     // Amazon tells of a stalled upload with status 400.
-    return outcome != CURLE_OK || (status >= 500 && status != 501) || status == 408 || status == 429 ||
+    return outcome != CURLE_OK || is_passing_failure(status) ||
            (status == 400 && body.find("<Code>RequestTimeout</Code>") != std::string::npos);
   }
 };
@@ -81,15 +74,15 @@ struct s3_client::answer {
 class s3_client::session {
 public:
   answer send(const request& wanted, const s3_options& options) {
-    curl_easy_reset(handle_.get());
     request_ = &wanted;
     answer_ = {};
     sent_bytes_ = 0;
     const header_list headers = prepare(options);
-    answer_.outcome = curl_easy_perform(handle_.get());
-    answer_.status = status();
-    answer_.content_range = header("Content-Range");
-    answer_.entity_tag = header("ETag");
+    answer_.outcome = curl_easy_perform(curl_.handle());
+    answer_.status = curl_.status();
+    answer_.content_range = curl_.header("Content-Range");
+    answer_.entity_tag = curl_.header("ETag");
+    answer_.bucket_region = curl_.header("x-amz-bucket-region");
     if (failure_)
       std::rethrow_exception(std::exchange(failure_, nullptr));
     return std::move(answer_);
@@ -99,55 +92,34 @@ private:
   using header_list = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
 
   header_list prepare(const s3_options& options) {
-    set(CURLOPT_URL, request_->url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "http,https");
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, stall_timeout_seconds);
-    set(CURLOPT_CUSTOMREQUEST, request_->method);
-    set(CURLOPT_WRITEFUNCTION, &receive);
-    set(CURLOPT_WRITEDATA, this);
+    curl_.start(request_->url);
+    curl_.set(CURLOPT_CUSTOMREQUEST, request_->method);
+    curl_.set(CURLOPT_WRITEFUNCTION, &receive);
+    curl_.set(CURLOPT_WRITEDATA, this);
     if (!request_->range.empty())
-      set(CURLOPT_RANGE, request_->range.c_str());
+      curl_.set(CURLOPT_RANGE, request_->range.c_str());
     if (request_->source != nullptr) {
-      set(CURLOPT_UPLOAD, 1L);
-      set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_->source->size_bytes()));
-      set(CURLOPT_READFUNCTION, &supply);
-      set(CURLOPT_READDATA, this);
+      curl_.set(CURLOPT_UPLOAD, 1L);
+      curl_.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_->source->size_bytes()));
+      curl_.set(CURLOPT_READFUNCTION, &supply);
+      curl_.set(CURLOPT_READDATA, this);
     }
     if (!options.access_key.empty()) {
-      set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", options.region).c_str());
-      set(CURLOPT_USERNAME, options.access_key.c_str());
-      set(CURLOPT_PASSWORD, options.secret_key.c_str());
+      curl_.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", options.region).c_str());
+      curl_.set(CURLOPT_USERNAME, options.access_key.c_str());
+      curl_.set(CURLOPT_PASSWORD, options.secret_key.c_str());
     }
     // Segments carry checksums of their own.
     header_list headers{curl_slist_append(nullptr, "x-amz-content-sha256: UNSIGNED-PAYLOAD"),
                         curl_slist_free_all};
     if (!options.session_token.empty())
       curl_slist_append(headers.get(), ("x-amz-security-token: " + options.session_token).c_str());
-    set(CURLOPT_HTTPHEADER, headers.get());
+    curl_.set(CURLOPT_HTTPHEADER, headers.get());
     return headers;
   }
 
-  void set(CURLoption option, auto setting) {
-    VOLLEY_ASSERT(curl_easy_setopt(handle_.get(), option, setting) == CURLE_OK);
-  }
-
-  long status() const {
-    long code = 0;
-    curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &code);
-    return code;
-  }
-
-  std::string header(const char* name) const {
-    curl_header* found = nullptr;
-    return curl_easy_header(handle_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value
-                                                                                           : "";
-  }
-
   static size_t receive(char* bytes, size_t /*one*/, size_t size, session* self) try {
-    if (self->request_->target != nullptr && self->status() == 200)
+    if (self->request_->target != nullptr && self->curl_.status() == 200)
       self->request_->target->append({bytes, size});
     else
       self->answer_.body.append(bytes, size);
@@ -163,7 +135,7 @@ private:
     return count < 0 ? CURL_READFUNC_ABORT : count;
   }
 
-  std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};
+  curl_request curl_;
   const request* request_ = nullptr;
   answer answer_;
   off_t sent_bytes_ = 0;
@@ -194,7 +166,6 @@ s3_client::s3_client(std::string_view location, s3_options options) : options_{s
     options_.endpoint = fmt::format("https://s3.{}.amazonaws.com", options_.region);
   if (options_.endpoint.ends_with('/'))
     options_.endpoint.pop_back();
-  VOLLEY_ASSERT(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
 }
 
 s3_client::~s3_client() = default;
@@ -276,8 +247,7 @@ s3_client::answer s3_client::perform(const request& wanted) {
   }
 
   answer got = used->send(wanted, options_);
-  for (int tries = 1; got.may_pass() && tries < most_tries; ++tries) {
-    std::this_thread::sleep_for(first_pause * tries * tries);
+  for (int tries = 1; got.may_pass() && await_retry(tries); ++tries) {
     if (wanted.target != nullptr && (ftruncate(wanted.target->descriptor(), 0) != 0 ||
                                      lseek(wanted.target->descriptor(), 0, SEEK_SET) != 0))
       throw_system_error("empty", wanted.target->path());
@@ -286,8 +256,8 @@ s3_client::answer s3_client::perform(const request& wanted) {
   // Amazon takes it for a success to erase what is not there, but not all of its imitators do.
   const bool was_gone = std::string_view{wanted.method} == "DELETE" && got.status == 404 &&
                         got.body.find("NoSuchBucket") == std::string::npos;
-  if (!got.is_success() && !was_gone)
-    throw query_error{error_category::runtime_failure,
+  if (!got.is_success() && !was_gone) {
+    query_error error{error_category::runtime_failure,
                       "Cannot {} [s3://{}/{}{}]: {}.",
                       wanted.method,
                       bucket_,
@@ -295,6 +265,11 @@ s3_client::answer s3_client::perform(const request& wanted) {
                       wanted.subject,
                       got.outcome == CURLE_OK ? explain(got.status, got.body)
                                               : curl_easy_strerror(got.outcome)};
+    if (!got.bucket_region.empty() && got.bucket_region != options_.region)
+      error.hint("The bucket lies in region [{}], not [{}]. Set AWS_REGION.", got.bucket_region,
+                 options_.region);
+    throw query_error{error};
+  }
   const std::scoped_lock lock{mutex_};
   idle_sessions_.push_back(std::move(used));
   return got;

@@ -1,8 +1,6 @@
 #include "runtime/formats/http_download.hpp"
 
-#include "runtime/base/error.hpp"
-
-#include <curl/curl.h>
+#include "runtime/base/curl_request.hpp"
 
 #include <array>
 
@@ -11,29 +9,21 @@ namespace volley {
 class http_download::transfer {
 public:
   transfer(const std::string& url, uint64_t first_byte) {
-    constexpr long connect_timeout_seconds = 10;
-    constexpr long stall_timeout_seconds = 30;
     constexpr long receive_bytes = 256 << 10;
-    set(CURLOPT_URL, url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "http,https");
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_USERAGENT, "Volley");
-    set(CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, stall_timeout_seconds);
-    set(CURLOPT_BUFFERSIZE, receive_bytes);
-    set(CURLOPT_WRITEFUNCTION, &receive);
-    set(CURLOPT_WRITEDATA, this);
+    request_.start(url);
+    request_.set(CURLOPT_BUFFERSIZE, receive_bytes);
+    request_.set(CURLOPT_WRITEFUNCTION, &receive);
+    request_.set(CURLOPT_WRITEDATA, this);
     if (first_byte > 0)
-      set(CURLOPT_RANGE, fmt::format("{}-", first_byte).c_str());
-    curl_multi_add_handle(driver_.get(), request_.get());
+      request_.set(CURLOPT_RANGE, fmt::format("{}-", first_byte).c_str());
+    curl_multi_add_handle(driver_.get(), request_.handle());
     await_bytes();
   }
   transfer(const transfer&) = delete;
   transfer& operator=(const transfer&) = delete;
-  ~transfer() { curl_multi_remove_handle(driver_.get(), request_.get()); }
+  ~transfer() { curl_multi_remove_handle(driver_.get(), request_.handle()); }
 
-  CURL* request() const { return request_.get(); }
+  const curl_request& request() const { return request_; }
   CURLcode outcome() const { return outcome_; }
 
   size_t read(std::span<char> output) {
@@ -45,18 +35,9 @@ public:
   }
 
 private:
-  static CURL* make_request() {
-    VOLLEY_ASSERT(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
-    return curl_easy_init();
-  }
-
   static size_t receive(char* bytes, size_t /*one*/, size_t size, transfer* self) {
     self->received_.append(bytes, size);
     return size;
-  }
-
-  void set(CURLoption option, auto setting) {
-    VOLLEY_ASSERT(curl_easy_setopt(request_.get(), option, setting) == CURLE_OK);
   }
 
   void await_bytes() {
@@ -74,7 +55,7 @@ private:
       outcome_ = ended->data.result;
   }
 
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> request_{make_request(), curl_easy_cleanup};
+  curl_request request_;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> driver_{curl_multi_init(), curl_multi_cleanup};
   int running_ = 1;
   CURLcode outcome_ = CURLE_OK;
@@ -88,20 +69,16 @@ http_download::http_download(const std::string& url, uint64_t first_byte)
 http_download::~http_download() = default;
 
 long http_download::status() const {
-  long code = 0;
-  curl_easy_getinfo(transfer_->request(), CURLINFO_RESPONSE_CODE, &code);
-  return code;
+  return transfer_->request().status();
 }
 
 std::string http_download::header(const char* name) const {
-  curl_header* found = nullptr;
-  return curl_easy_header(transfer_->request(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value
-                                                                                                : "";
+  return transfer_->request().header(name);
 }
 
 std::optional<uint64_t> http_download::content_length() const {
   curl_off_t length = -1;
-  curl_easy_getinfo(transfer_->request(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+  curl_easy_getinfo(transfer_->request().handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
   return length < 0 ? std::nullopt : std::optional<uint64_t>{length};
 }
 
@@ -112,7 +89,7 @@ std::string http_download::take_redirect() {
   for (size_t reads = 0; reads < max_reads && transfer_->read(ignored) > 0; ++reads) {
   }
   const char* target = nullptr;
-  curl_easy_getinfo(transfer_->request(), CURLINFO_REDIRECT_URL, &target);
+  curl_easy_getinfo(transfer_->request().handle(), CURLINFO_REDIRECT_URL, &target);
   return target == nullptr ? "" : target;
 }
 

@@ -1,14 +1,13 @@
 #include "runtime/formats/http_files.hpp"
 
+#include "runtime/base/curl_request.hpp"
 #include "runtime/formats/file_listing.hpp"
 #include "runtime/formats/http_download.hpp"
 #include "runtime/memory/buffer.hpp"
-
-#include <curl/curl.h>
+#include "runtime/text/unicode.hpp"
 
 #include <algorithm>
 #include <mutex>
-#include <thread>
 
 namespace volley {
 namespace {
@@ -30,8 +29,7 @@ public:
 
   /// The one spelling of its scheme, host, port and path.
   std::string location() const {
-    std::string host = part(CURLUPART_HOST);
-    std::ranges::transform(host, host.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const std::string host = with_case(part(CURLUPART_HOST), letter_case::lower);
     return fmt::format("{}://{}:{}{}", part(CURLUPART_SCHEME), host, part(CURLUPART_PORT, CURLU_DEFAULT_PORT),
                        part(CURLUPART_PATH, CURLU_URLDECODE));
   }
@@ -67,14 +65,10 @@ bool is_allowed_on_the_web(const std::string& url, const file_access& access) {
 
 /// Tries a few times if the failure may pass.
 std::unique_ptr<http_download> start_download(const std::string& url, uint64_t first_byte) {
-  constexpr int tries_allowed = 4;
-  constexpr std::chrono::milliseconds least_pause{100};
   for (int tries = 1;; ++tries) {
     auto download = std::make_unique<http_download>(url, first_byte);
-    const long status = download->status();
-    if ((status != 0 && status != 429 && status < 500) || tries == tries_allowed)
+    if (!is_passing_failure(download->status()) || !await_retry(tries))
       return download;
-    std::this_thread::sleep_for(least_pause * tries * tries);
   }
 }
 
@@ -109,7 +103,7 @@ private:
     }
     const size_t count = download_->read(output);
     position_ += count;
-    if (count > 0 || download_->failure().empty())
+    if (count > 0 || is_complete(position_))
       return count;
     // Servers drop a reader that pauses. Going on is safe only if the file can be told to be the same.
     if (position_ == started_at_ || version_.value_or("").empty())
@@ -154,15 +148,18 @@ private:
       all.reserve(all.size() + remote_read_bytes);
       count = download_->read({all.end(), remote_read_bytes});
     }
-    if (!download_->failure().empty())
+    if (!is_complete(all.size()))
       refuse_breaking_off();
     whole_ = std::move(all);
   }
 
+  /// An answer that tells no length ends with its connection, and libcurl cannot know if that was early.
+  bool is_complete(uint64_t end) const { return download_->failure().empty() && end >= source_.size_bytes; }
+
   [[noreturn]] void refuse_breaking_off() {
     const std::string cause = std::exchange(download_, nullptr)->failure();
     throw query_error{error_category::runtime_failure, "The download of [{}] broke off: {}.", source_.path,
-                      cause};
+                      cause.empty() ? "the server closed the connection" : cause};
   }
 
   const input_file& source_;

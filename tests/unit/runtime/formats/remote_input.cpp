@@ -52,6 +52,12 @@ struct remote_files {
   file_access access;
 };
 
+void use_as_s3(const web_server& server) {
+  ::setenv("AWS_ENDPOINT_URL", server.url().c_str(), 1);
+  ::unsetenv("AWS_ACCESS_KEY_ID");
+  ::unsetenv("AWS_SESSION_TOKEN");
+}
+
 std::string with_slashes_decoded(std::string text) {
   for (size_t found = 0; (found = text.find("%2F")) != std::string::npos;)
     text.replace(found, 3, "/");
@@ -150,6 +156,36 @@ BOOST_AUTO_TEST_CASE(a_download_that_breaks_off_goes_on_or_fails) {
                    "/missing.csv]: the server answers with status 404"));
 }
 
+BOOST_AUTO_TEST_CASE(an_answer_without_a_length_must_reach_the_listed_size) {
+  const web_server server{[is_listed = false](const web_server::request&) mutable {
+    return std::exchange(is_listed, true) ? std::string{"HTTP/1.0 200 -\r\n\r\nn\n1\n"}
+                                          : web_answer(200, "n\n1\n2\n");
+  }};
+  access.read_roots = {server.url()};
+  BOOST_TEST(holds(rows_at(server.url() + "/t.csv"), "broke off: the server closed the connection"));
+}
+
+BOOST_AUTO_TEST_CASE(only_a_failure_that_may_pass_is_tried_again) {
+  const web_server busy{[answers = 0](const web_server::request&) mutable {
+    return ++answers == 1 ? web_answer(408, "") : web_answer(200, "n\n1\n");
+  }};
+  const web_server refusing{[](const web_server::request&) { return web_answer(403, ""); }};
+  access.read_roots = {busy.url(), refusing.url()};
+  BOOST_TEST(rows_at(busy.url() + "/t.csv") == "[1]");
+  BOOST_TEST(holds(rows_at(refusing.url() + "/t.csv"), "status 403"));
+  BOOST_TEST(refusing.requests() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(s3_names_the_region_of_a_bucket_that_lies_elsewhere) {
+  const web_server server{[](const web_server::request&) {
+    return web_answer(301, "<Error><Code>PermanentRedirect</Code><Message>Moved</Message></Error>",
+                      "x-amz-bucket-region: far-north-9\r\n");
+  }};
+  use_as_s3(server);
+  access.read_roots = {"s3://b"};
+  BOOST_TEST(holds(rows_at("s3://b/t.csv"), "The bucket lies in region [far-north-9]"));
+}
+
 BOOST_AUTO_TEST_CASE(s3_reads_like_a_disk_within_its_listed_prefix) {
   const object_map objects{{"data/csv/", ""},
                            {"data/csv/1994/a.csv", "n\n1\n"},
@@ -159,9 +195,7 @@ BOOST_AUTO_TEST_CASE(s3_reads_like_a_disk_within_its_listed_prefix) {
                            {"data/t.parquet", parquet_of(3)},
                            {"data-private/t.csv", "n\n9\n"}};
   const web_server server{[&](const web_server::request& asked) { return answer_as_s3(objects, asked); }};
-  ::setenv("AWS_ENDPOINT_URL", server.url().c_str(), 1);
-  ::unsetenv("AWS_ACCESS_KEY_ID");
-  ::unsetenv("AWS_SESSION_TOKEN");
+  use_as_s3(server);
   access.read_roots = {"s3://b/data"};
   for (const char* const url :
        {"s3://b", "s3://b/data-private", "s3://b/data*", "s3://b/data/../data-private", "s3://c/data"})
