@@ -9,8 +9,10 @@ include(console/console.cmake)
 
 add_executable(volley main.cpp)
 # mimalloc takes over `malloc` and `new`; nothing names it, so the linker must be told to keep it.
+# The loader looks for each symbol through some 70 libraries in order, so those that hold the most come next.
 if(NOT VOLLEY_SANITIZED)
-  target_link_libraries(volley PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
+  target_link_libraries(volley PRIVATE -Wl,--push-state,--no-as-needed mimalloc
+    ${CAF_CORE_LIBRARY} ${CAF_IO_LIBRARY} -Wl,-lstdc++,-lc OpenSSL::Crypto -Wl,--pop-state)
 endif()
 target_link_libraries(volley PRIVATE volley_app)
 volley_compile_options(volley -O1)

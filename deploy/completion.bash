@@ -11,7 +11,7 @@ _volley() {
       --format) choices="table csv json jsonl" ;;
       --role) choices="all broker historical" ;;
       --partition-by) choices="hour day month year all" ;;
-      --time-format) choices="iso posix millis micro nano" ;;
+      --time-format) choices="iso posix millis micro nano excel" ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

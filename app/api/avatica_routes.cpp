@@ -67,7 +67,7 @@ public:
     responder_->reply(json_response(body, 500));
   }
 
-  http_responder& responder() const { return *responder_; }
+  const std::shared_ptr<http_responder>& responder() const { return responder_; }
 
 private:
   std::shared_ptr<http_responder> responder_;
@@ -156,6 +156,7 @@ private:
     const int64_t id = all_.add_statement(own_);
     open_statement& statement = own_.statements.at(id);
     statement.sql = sql;
+    statement.sql_origin = answer_.responder();
     statement.parameter_count = parameter_count;
     statement.most_rows = call_.integer_or("maxRowCount", -1);
     statement.is_provisional = parameter_count == 0;
@@ -181,6 +182,7 @@ private:
       return answer_.send("executeResults", {{"missingStatement", true}, {"results", json::array{}}});
     open_statement& statement = own_.statements.at(id);
     statement.sql = call_.at("sql").text();
+    statement.sql_origin = answer_.responder();
     statement.parameter_count = 0;
     statement.most_rows = call_.integer_or("maxRowsTotal", call_.integer_or("maxRowCount", -1));
     run(id, {}, call_.integer_or("maxRowsInFirstFrame", -1));
@@ -242,16 +244,17 @@ private:
     request.context.insert(own_.context.begin(), own_.context.end());
     if (most_rows)
       request.context["sqlOuterLimit"] = *most_rows;
-    statement.use_rows(std::make_shared<cursor>());
+    statement.use_rows(
+        std::make_shared<cursor>(std::bind_front(&http_responder::end_parsing, answer_.responder())));
     node_.submit(std::move(request), measured("jdbc", statement.rows()), statements::queries,
-                 requester_of(answer_.responder().user()));
+                 requester_of(answer_.responder()->user()));
   }
 
   void send_frame(const open_statement& statement, int64_t offset, int64_t wanted_rows, frame_receiver send) {
     if (!statement.rows())
       throw query_error{error_category::not_found, "The statement has not been executed."};
     const auto waiting = std::make_shared<waiting_client>(statement.rows());
-    answer_.responder().report_to(waiting);
+    answer_.responder()->report_to(waiting);
     statement.rows()->fetch(offset,
                             wanted_rows > 0 ? std::max(wanted_rows, fewest_frame_rows) : usual_frame_rows,
                             [answer = answer_, waiting, send = std::move(send)](const auto& outcome) {
@@ -295,11 +298,13 @@ void serve_avatica(engine& node, const std::shared_ptr<sessions>& all, const htt
                    const std::shared_ptr<http_responder>& responder) {
   const answerer answer{request, responder};
   try {
-    const json call = json::parse(request.body, "The request's body");
+    const json call = request.json_body();
     const std::string& kind = call.at("request").text();
     const std::string& id = (kind == "execute" ? call.at("statementHandle") : call).at("connectionId").text();
     if (kind == "openConnection") {
-      set_up(all->open(request.user.name, id), call);
+      session& opened = all->open(request.user.name, id);
+      opened.context_origin = responder;
+      set_up(opened, call);
       answer.send(kind);
     } else if (kind == "closeConnection") {
       all->close(request.user.name, id);

@@ -1,4 +1,4 @@
-#include "app/api/console_routes.hpp"
+#include "app/api/routes.hpp"
 
 // app/console/assets.s defines these.
 // NOLINTBEGIN(modernize-avoid-c-arrays)

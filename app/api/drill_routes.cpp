@@ -96,7 +96,7 @@ http_response drill_refusal(const query_error& error) {
 void run_json_query(engine& node, const http_request& request,
                     const std::shared_ptr<http_responder>& responder) {
   try {
-    drill_call call = drill_call_of(fields_of(json::parse(request.body, "The request's body")), "drill");
+    drill_call call = drill_call_of(fields_of(request.json_body()), "drill");
     stream_result(node, "drill", std::move(call.request), make_drill_json_body(call.query_id, call.row_limit),
                   responder);
   } catch (const query_error& error) {

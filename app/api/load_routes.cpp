@@ -1,4 +1,3 @@
-#include "app/api/console_routes.hpp"
 #include "app/api/routes.hpp"
 #include "app/commands/load_plan.hpp"
 #include "runtime/formats/file_listing.hpp"
@@ -84,7 +83,7 @@ load_options load_options_in(const json& body) {
 }
 
 http_response show_load_plan(engine& node, const http_request& request) {
-  const load_options options = load_options_in(json::parse(request.body, "The request's body"));
+  const load_options options = load_options_in(request.json_body());
   const load_plan plan = plan_load(options, node.options().files);
   json::array columns;
   for (const field& column : plan.columns)

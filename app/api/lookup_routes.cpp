@@ -26,7 +26,7 @@ http_response lookups_accepted() {
 }
 
 http_response save_tiers(engine& node, const http_request& request) {
-  const json tiers = json::parse(request.body, "The lookups");
+  const json tiers = request.json_body();
   for (const json_member& tier : tiers.members())
     check_tier(tier.name);
   if (const json* const specs = tiers.find(only_tier))
@@ -35,7 +35,7 @@ http_response save_tiers(engine& node, const http_request& request) {
 }
 
 http_response save_lookup(engine& node, const http_request& request) {
-  save_lookups(node.tables(), {{named_lookup(request), json::parse(request.body, "The lookup")}});
+  save_lookups(node.tables(), {{named_lookup(request), request.json_body()}});
   return lookups_accepted();
 }
 

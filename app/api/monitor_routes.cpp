@@ -2,6 +2,7 @@
 #include "app/api/routes.hpp"
 #include "app/http/error_body.hpp"
 #include "app/terminal/display_text.hpp"
+#include "runtime/catalog/stamps.hpp"
 
 #include <algorithm>
 #include <array>
@@ -115,7 +116,7 @@ http_response show_monitor(engine& node, const http_request& request) {
   for (const node_report& peer : node.nodes())
     nodes.push_back(node_entry(peer));
   const std::vector<query_report> reports = queries_to_show(node, request);
-  const int64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds{1};
+  const int64_t now = current_millis();
   json::array queries;
   for (const query_report& query : reports)
     queries.push_back(query_entry(query, now));

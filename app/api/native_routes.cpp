@@ -124,7 +124,7 @@ private:
 
 void run_native_query(engine& node, const http_request& request,
                       const std::shared_ptr<http_responder>& responder) {
-  const json query = json::parse(request.body, "The request's body");
+  const json query = request.json_body();
   auto body = std::make_unique<native_body>(query);
   sql_request call{.text = request.body, .context = read_context(query), .result_format = body->row_format()};
   call.context[syntax::dialect_key] = native::query_dialect;

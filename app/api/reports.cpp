@@ -6,6 +6,7 @@
 #include "runtime/time/iso8601.hpp"
 
 namespace volley {
+
 json query_summary(const query_report& query) {
   return json::object{{"engine", query.engine},
                       {"sqlQueryId", query.sql_query_id},

@@ -32,6 +32,10 @@ void add_monitor_routes(router& routes, engine& node);
 
 /// Who is logged in, and the role that each route needs.
 void add_access_routes(router& routes);
+/// The web console's page at `/`, and what it links to.
+void add_console_routes(router& routes);
+/// For the console: browsing the read roots, and planning a load as `volley load` does.
+void add_load_routes(router& routes, engine& node);
 
 inline requester requester_of(const http_user& user) {
   return {.user = user.name, .is_admin = user.role == access_role::admin};
@@ -50,8 +54,12 @@ inline plain_handler handler_on(engine& node, http_response (*handle)(engine&, c
   return [&node, handle](const http_request& request) { return handle(node, request); };
 }
 
-inline plain_handler always_answering(http_response response) {
-  return [response = std::move(response)](const http_request&) { return response; };
+/// It needs no helper thread, so the health check is answered however busy those are.
+inline streaming_handler always_answering(http_response response) {
+  return [response = std::move(response)](const http_request&,
+                                          const std::shared_ptr<http_responder>& responder) {
+    responder->reply(response);
+  };
 }
 
 } // namespace volley

@@ -56,10 +56,10 @@ http_response refusal(unsigned status, std::string_view message) {
   return json_response(json::object{{"error", message}}, status);
 }
 
-std::variant<sql_call, http_response> read_json_call(std::string_view text) {
+std::variant<sql_call, http_response> read_json_call(const http_request& request) {
   json body;
   try {
-    body = json::parse(text, "The request's body");
+    body = request.json_body();
   } catch (const query_error& error) {
     return refusal(400, error.describe());
   }
@@ -91,7 +91,7 @@ std::variant<sql_call, http_response> read_sql_call(const http_request& request)
     return refusal(400, "The request's body is empty.");
   // `curl -d` calls every body a form, and no SQL starts with a brace.
   if (type == "application/json" || (type == form_type && request.body.starts_with('{')))
-    return read_json_call(request.body);
+    return read_json_call(request);
   const std::optional<std::string> sql = type == form_type ? form_decoded(request.body) : request.body;
   if (!sql)
     return refusal(400, "The body is not URL-encoded. To send SQL as it is, set Content-Type: text/plain.");

@@ -71,18 +71,17 @@ void require_success(const task_record& task) {
 }
 
 /// The first row and the count of those that the request asks for.
-std::pair<uint64_t, uint64_t> rows_asked_for(const http_request& request, uint64_t rows,
-                                             uint64_t rows_per_page) {
+std::pair<uint64_t, uint64_t> rows_asked_for(const http_request& request, uint64_t rows, uint64_t page_rows) {
   const std::string given = request.parameter_or("page", "");
   if (given.empty())
     return {0, rows};
-  const auto last_page = static_cast<int64_t>(rows == 0 ? 0 : (rows - 1) / rows_per_page);
+  const auto last_page = static_cast<int64_t>(rows == 0 ? 0 : (rows - 1) / page_rows);
   const int64_t page = parse_integer(given).value_or(-1);
   if (page < 0 || page > last_page)
     throw query_error{error_category::invalid_input, "The page must be from 0 to {}, not [{}].", last_page,
                       given};
-  const uint64_t first = page * rows_per_page;
-  return {first, std::min(rows_per_page, rows - first)};
+  const uint64_t first = page * page_rows;
+  return {first, std::min(page_rows, rows - first)};
 }
 
 http_header attachment_named(const std::string& name) {
@@ -136,7 +135,8 @@ private:
     const std::optional<result_layout> layout = find_result_layout(node_.tables(), task.id);
     if (!layout)
       return end_with({}); // An ingestion has no rows.
-    const auto [first, count] = rows_asked_for(request, task.rows_written, layout->rows_per_page);
+    const auto [first, count] =
+        rows_asked_for(request, task.rows_written, rows_per_page(*layout, task.rows_written));
     pieces_.emplace(open_result(node_.tables(), task), first, count,
                     options_for(*layout, request.parameter_or("resultFormat", "object")));
     http_response head{.headers = {{"Content-Type", pieces_->envelope.content_type()}},
@@ -171,6 +171,11 @@ void send_stored_result(engine& node, const http_request& request,
   const auto download = std::make_shared<result_download>(node, responder);
   responder->report_to(download);
   download->start(request);
+}
+
+uint64_t rows_per_page(const result_layout& layout, uint64_t rows) {
+  constexpr uint64_t most_pages = 10'000;
+  return std::max(layout.rows_per_page, (rows + most_pages - 1) / most_pages);
 }
 
 json first_result_rows(catalog& tables, const task_record& task, const result_layout& layout,

@@ -12,6 +12,9 @@ namespace volley {
 void send_stored_result(engine& node, const http_request& request,
                         const std::shared_ptr<http_responder>& responder);
 
+/// What the query asked for, unless that would make too many pages to list.
+uint64_t rows_per_page(const result_layout& layout, uint64_t rows);
+
 /// An array for each row.
 json first_result_rows(catalog& tables, const task_record& task, const result_layout& layout, uint64_t count);
 

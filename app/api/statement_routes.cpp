@@ -41,10 +41,10 @@ void submit_statement(engine& node, const http_request& request,
 }
 
 /// The rows lie in one file, so a page's size is its share of that.
-json describe_pages(uint64_t rows, uint64_t bytes, uint64_t rows_per_page) {
+json describe_pages(uint64_t rows, uint64_t bytes, uint64_t page_rows) {
   json::array pages;
-  for (uint64_t first = 0; first < rows || pages.empty(); first += rows_per_page) {
-    const uint64_t count = std::min(rows_per_page, rows - first);
+  for (uint64_t first = 0; first < rows || pages.empty(); first += page_rows) {
+    const uint64_t count = std::min(page_rows, rows - first);
     const double share = rows == 0 ? 0 : static_cast<double>(count) / static_cast<double>(rows);
     pages.emplace_back(
         json::object{{"id", pages.size()},
@@ -60,7 +60,7 @@ json describe_result(catalog& tables, const task_record& task, const std::option
   if (const std::optional<uint64_t> bytes = layout ? find_result_bytes(tables, task) : std::nullopt)
     result.set("totalSizeInBytes", *bytes)
         .set("sampleRecords", first_result_rows(tables, task, *layout, sample_rows))
-        .set("pages", describe_pages(task.rows_written, *bytes, layout->rows_per_page));
+        .set("pages", describe_pages(task.rows_written, *bytes, rows_per_page(*layout, task.rows_written)));
   return result;
 }
 

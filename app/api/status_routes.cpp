@@ -1,6 +1,7 @@
 #include "app/api/routes.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/memory/memory_budget.hpp"
+#include "runtime/text/secrets.hpp"
 
 namespace volley {
 namespace {
@@ -40,7 +41,7 @@ http_response show_properties(engine& node, const http_request& /*request*/) {
     show("worker.heapFraction", *dart.worker_heap_fraction);
   for (const auto& [key, content] : dart.default_context)
     show("query.context." + key, content.is_text() ? content.text() : content.to_string());
-  return json_response(shown);
+  return json_response(json::parse(without_secrets(shown.to_string())));
 }
 
 http_response show_readiness(engine& node, const http_request& /*request*/) {

@@ -49,7 +49,7 @@ http_response changed(engine& node, const json& answer) {
 }
 
 http_response save(engine& node, const http_request& request) {
-  const json spec = json::parse(request.body, "The spec");
+  const json spec = request.json_body();
   if (const std::optional<json> task = supervisor_spec::parse(spec, node.options().kafka_servers).shaping)
     native::check_shaping(*task, *node.snapshot());
   return changed(node,
@@ -116,7 +116,7 @@ http_response reset(engine& node, const http_request& request) {
 
 http_response reset_some(engine& node, const http_request& request) {
   const auto [id, spec] = named_supervisor{node, request};
-  const json body = json::parse(request.body, "The request's body");
+  const json body = request.json_body();
   const json& wanted = body.at("partitions");
   if (wanted.text_or("stream", topic_of_supervisor(spec)) != topic_of_supervisor(spec))
     throw query_error{error_category::invalid_input, "Supervisor [{}] reads topic [{}].", id,

@@ -96,7 +96,7 @@ segment_choice among(const std::string& table_name, const std::vector<std::strin
 }
 
 segment_choice chosen_by_body(const http_request& request) {
-  const json body = json::parse(request.body, "The request's body");
+  const json body = request.json_body();
   if ((body.find("interval") == nullptr) == (body.find("segmentIds") == nullptr) ||
       body.find("versions") != nullptr)
     throw query_error{error_category::invalid_input,
@@ -161,7 +161,7 @@ http_response show_rules(engine& node, const http_request& request) {
 }
 
 http_response set_rules(engine& node, const http_request& request) {
-  set_retention_rules(node.tables(), table_of(request), json::parse(request.body, "The request's body"));
+  set_retention_rules(node.tables(), table_of(request), request.json_body());
   node.look_after_tables();
   return {};
 }
@@ -171,7 +171,7 @@ http_response set_rules(engine& node, const http_request& request) {
 void add_table_routes(router& routes, engine& node) {
   const std::string coordinator = "/druid/coordinator/v1";
   routes.add("POST", "/volley/v1/tables/{table}/rows", access_role::writer,
-             streaming_handler{std::bind_front(append_rows, std::ref(node))});
+             streaming_handler{std::bind_front(append_rows, std::ref(node))}, body_use::rows);
   for (const char* path : {"/datasources/{table}/segments", "/metadata/datasources/{table}/segments"})
     routes.add("GET", coordinator + path, access_role::reader, handler_on(node, list_segments));
   routes.add("GET", coordinator + "/metadata/datasources/{table}/unusedSegments", access_role::reader,

@@ -29,7 +29,7 @@ void submit_sql_task(engine& node, const http_request& request,
 
 void submit_spec(engine& node, const http_request& request,
                  const std::shared_ptr<http_responder>& responder) {
-  const json spec = json::parse(request.body, "The task");
+  const json spec = request.json_body();
   if (!spec.is_object())
     throw query_error{error_category::invalid_input, "The task must be a JSON object."};
   const std::string id = id_for_spec(spec);

@@ -74,19 +74,23 @@ private:
   }
 
   void tell_of(const query_error& error) {
-    if (responder_)
+    if (!has_replied_)
       reply(json_response(error_body(error).set("state", "FAILED"), http_status_of(error.category())));
     else
       log_warning(
           fmt::format("Task [{}] on table [{}] failed: {}", task_.id, task_.table, error_message(error)));
   }
 
-  void reply(http_response response) { std::exchange(responder_, nullptr)->reply(std::move(response)); }
+  void reply(http_response response) {
+    has_replied_ = true;
+    responder_->reply(std::move(response));
+  }
 
   engine& node_;
   task_record task_;
   task_answer answer_;
-  std::shared_ptr<http_responder> responder_; ///< Null once the client has been answered.
+  std::shared_ptr<http_responder> responder_;
+  bool has_replied_ = false;
   query_handle handle_;
   bool is_query_ = false;
   std::optional<result_recorder> recorder_;

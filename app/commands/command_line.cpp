@@ -3,6 +3,7 @@
 #include "actors/node_report.hpp"
 #include "app/commands/commands.hpp"
 #include "app/commands/result_printer.hpp"
+#include "app/commands/text_input.hpp"
 #include "app/commands/users.hpp"
 #include "app/terminal/console.hpp"
 #include "app/terminal/error_text.hpp"
@@ -264,13 +265,6 @@ cluster_options cluster_options_of(const CLI::App& command, const arguments& giv
     cluster.tls = {
         .certificate = folder + "/tls.crt", .key = folder + "/tls.key", .authority = folder + "/ca.crt"};
   return cluster;
-}
-
-std::string text_of_file(const std::string& path) {
-  std::ifstream input{path};
-  if (!input)
-    throw_system_error("read", path);
-  return {std::istreambuf_iterator<char>{input}, {}};
 }
 
 /// The arguments win over the file.

@@ -10,8 +10,7 @@ struct load_options {
   std::string table;
   bool replaces = false;
   std::string time_column; ///< Empty to look for one.
-  std::string
-      time_format; ///< `iso`, `posix`, `millis`, `micro`, `nano` or a pattern; empty to tell from the values.
+  std::string time_format; ///< As for `--time-format`; empty to tell from the values.
   bool ignores_time = false;
   std::string list_delimiter;
   format_hints hints;

@@ -4,6 +4,7 @@
 #include "app/terminal/display_text.hpp"
 #include "app/terminal/table_layout.hpp"
 #include "runtime/json/json.hpp"
+#include "runtime/json/json_text.hpp"
 
 #include <algorithm>
 
@@ -66,7 +67,7 @@ public:
     for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
       line_ += text.substr(0, end);
       if (!line_.empty())
-        take(json::parse(std::exchange(line_, {}), "A row of the result").elements());
+        take(std::exchange(line_, {}));
     }
     line_ += text;
   }
@@ -78,24 +79,40 @@ public:
 
 private:
   /// First come the names, then the types, then the rows.
-  void take(const json::array& line) {
-    std::vector<std::string> cells(line.size());
-    std::transform(line.begin(), line.end(), cells.begin(), cell_text);
+  void take(const std::string& line) {
+    const json row = json::parse(line, "A row of the result");
+    std::vector<std::string> cells(row.elements().size());
+    std::ranges::transform(row.elements(), cells.begin(), cell_text);
     if (layout_) {
+      restore_decimals(line, cells);
       ++rows_;
       write_output(layout_->add(std::move(cells)));
     } else if (headings_.empty()) {
       for (std::string& name : cells)
         headings_.push_back({std::move(name)});
     } else {
-      for (size_t index = 0; index < headings_.size(); ++index)
+      for (size_t index = 0; index < headings_.size(); ++index) {
         headings_[index].is_right_aligned = is_number_type(cells.at(index));
+        if (cells[index] == "DECIMAL")
+          decimal_columns_.push_back(index);
+      }
       layout_.emplace(headings_, output_width());
     }
   }
 
+  /// As doubles they have lost digits, and their scale.
+  void restore_decimals(std::string_view line, std::vector<std::string>& cells) const {
+    if (decimal_columns_.empty())
+      return;
+    const std::vector<std::string> spellings = compact_json_elements(line);
+    for (const size_t index : decimal_columns_)
+      if (spellings.at(index) != "null")
+        cells[index] = spellings[index];
+  }
+
   std::string line_;
   std::vector<table_layout::heading> headings_;
+  std::vector<size_t> decimal_columns_;
   std::optional<table_layout> layout_;
   uint64_t rows_ = 0;
 };

@@ -1,8 +1,8 @@
-#include "app/api/console_routes.hpp"
 #include "app/api/routes.hpp"
 #include "app/api/uploads.hpp"
 #include "app/commands/commands.hpp"
 #include "app/log/log.hpp"
+#include "runtime/formats/file_listing.hpp"
 
 #include <filesystem>
 #include <sys/resource.h>
@@ -26,7 +26,8 @@ void check_secrets_are_out_of_reach(const server_config& config) {
        {config.listen.users_file, tls_folder.empty() ? "" : tls_folder + "/tls.key",
         cluster_tls ? cluster_tls->key : ""})
     for (const std::string& root : config.engine.files.read_roots)
-      if (std::filesystem::exists(secret) && *std::filesystem::relative(secret, root).begin() != "..")
+      if (!is_url(root) && std::filesystem::exists(secret) &&
+          *std::filesystem::relative(secret, root).begin() != "..")
         throw query_error{error_category::forbidden,
                           "[{}] lies under the read root [{}], where any query could read it.", secret, root}
             .hint("Move it elsewhere.");
@@ -72,7 +73,7 @@ exit_code run_serve(server_config config) {
       fmt::format("Volley {} is listening on {} with {} threads, {} MiB of memory and the data folder [{}].",
                   VOLLEY_VERSION, server.url(), node.options().threads, node.options().memory_bytes >> 20U,
                   config.engine.data_folder));
-  server.run(routes, [&] {
+  server.run(routes, node.options().memory_bytes, [&] {
     log_info("Finishing what runs. Another signal stops at once.");
     return node.drain(config.drain_limit);
   });

@@ -1,28 +1,14 @@
 #include "app/commands/commands.hpp"
 #include "app/commands/shell.hpp"
+#include "app/commands/text_input.hpp"
+#include "app/http/url.hpp"
 #include "app/terminal/console.hpp"
 #include "sql/drill_plans/logical_plan.hpp"
 
-#include <cstdio>
-#include <cstdlib>
 #include <unistd.h>
 
 namespace volley {
 namespace {
-
-/// With its newline, if it has one. Nothing at the end of the input.
-std::optional<std::string> read_input_line() {
-  char* bytes = nullptr;
-  size_t capacity = 0;
-  const ssize_t size = getline(&bytes, &capacity, stdin);
-  const std::unique_ptr<char, decltype(&std::free)> owner{bytes, std::free};
-  throw_if_interrupted();
-  if (std::ferror(stdin) != 0)
-    throw_system_error("read", "standard input");
-  if (size < 0)
-    return std::nullopt;
-  return std::string(bytes, size);
-}
 
 /// Runs each statement as soon as it is complete, so that another program can converse through a pipe.
 exit_code run_standard_input(sql_session& session) {
@@ -45,8 +31,11 @@ exit_code run_sql(const database_location& location, const std::optional<std::st
     return session.run(split_script(*script));
   if (isatty(STDIN_FILENO) == 0)
     return run_standard_input(session);
-  run_shell(session, location.url.empty() ? location.embedded.data_folder : location.url,
-            location.url.empty());
+  const bool is_embedded = location.url.empty();
+  // The URL may hold a password.
+  run_shell(session,
+            is_embedded ? location.embedded.data_folder : checked_server_address(location.url).authority,
+            is_embedded);
   return exit_code::success;
 }
 

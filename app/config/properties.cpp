@@ -1,5 +1,7 @@
 #include "app/config/properties.hpp"
 
+#include <unicode/unistr.h>
+
 #include <algorithm>
 
 namespace volley {
@@ -24,16 +26,35 @@ bool is_continued(std::string_view line) {
   return backslashes % 2 == 1;
 }
 
+/// Takes a run of escapes such as `\u00e9`, in which Java's own tools write all but ASCII.
+std::string take_utf16_escapes(std::string_view& text) {
+  constexpr size_t escape_bytes = 6;
+  size_t end = 0;
+  while (text.substr(end).starts_with("\\u") &&
+         std::min(text.find_first_not_of("0123456789abcdefABCDEF", end + 2), text.size()) >=
+             end + escape_bytes)
+    end += escape_bytes;
+  std::string characters;
+  icu::UnicodeString::fromUTF8(text.substr(0, end)).unescape().toUTF8String(characters);
+  text.remove_prefix(end);
+  return characters;
+}
+
 /// Takes characters up to the first of `ends` that is not escaped.
 std::string take_unescaped(std::string_view& text, std::string_view ends) {
   constexpr std::string_view escapes = "tnrf";
   constexpr std::string_view meanings = "\t\n\r\f";
   std::string taken;
-  for (; !text.empty() && ends.find(text.front()) == std::string_view::npos; text.remove_prefix(1)) {
+  while (!text.empty() && ends.find(text.front()) == std::string_view::npos) {
+    if (const std::string characters = take_utf16_escapes(text); !characters.empty()) {
+      taken += characters;
+      continue;
+    }
     const bool is_escaped = text.front() == '\\' && text.size() > 1;
     text.remove_prefix(is_escaped ? 1 : 0);
     const size_t escape = is_escaped ? escapes.find(text.front()) : std::string_view::npos;
     taken += escape == std::string_view::npos ? text.front() : meanings[escape];
+    text.remove_prefix(1);
   }
   return taken;
 }

@@ -57,7 +57,7 @@ public:
     deadline_.cancel();
     hold_.cancel();
     response_ = outgoing_response{};
-    count_arriving(0);
+    share_.reset();
     if (const auto observer = observer_.lock())
       observer->on_disconnect();
     server_.connections.erase(self);
@@ -78,12 +78,14 @@ private:
   public:
     explicit responder(connection& owner)
         : server_{owner.server_}, owner_{owner.weak_from_this()}, exchange_{owner.exchange_},
-          user_{owner.request_.user} {}
+          user_{owner.request_.user}, share_{owner.share_} {}
 
     void reply(http_response whole) override {
+      end_parsing();
       call([whole = std::move(whole)](connection& owner) mutable { owner.reply(std::move(whole)); });
     }
     void begin(http_response head) override {
+      end_parsing();
       call([head = std::move(head)](connection& owner) mutable { owner.response_.begin(std::move(head)); });
     }
     void write(shared_array<char> piece) override {
@@ -91,6 +93,10 @@ private:
     }
     void finish(std::string closing) override {
       call([closing = std::move(closing)](connection& owner) { owner.response_.finish(closing); });
+    }
+    void end_parsing() override {
+      if (share_)
+        share_->end_turn();
     }
     void report_to(std::weak_ptr<delivery_observer> observer) override {
       if (const auto owner = owner_.lock())
@@ -115,6 +121,7 @@ private:
     std::weak_ptr<connection> owner_;
     uint64_t exchange_;
     http_user user_;
+    std::shared_ptr<large_bodies::share> share_;
   };
 
   /// Makes what progress the input allows, and asks for more.
@@ -183,26 +190,29 @@ private:
       identify();
     if (phase_ != phase::body)
       return;
-    if (handler_ == nullptr && !choose_handler())
+    if (route_ == nullptr && !choose_route())
       return;
     const uint64_t limit = sink_ ? limits_.upload_bytes : limits_.body_bytes;
     if (parser_->head.content_length.value_or(stored_bytes_ + parser_->body.size()) > limit)
       return refuse(error_response(
           {error_category::invalid_input, "The request's body passes the limit of {} KiB.", limit >> 10U},
           413));
-    count_arriving(sink_ ? 0 : parser_->body.size());
+    if (!sink_)
+      count_body();
     if (sink_ && (parser_->is_complete() || parser_->body.size() >= upload_step_bytes))
       store();
     else if (parser_->is_complete())
       dispatch();
-    else if (!sink_ && server_.arriving_bytes > limits_.arriving_bytes())
-      throw query_error{error_category::capacity_exceeded, "Too many large requests are arriving at once."};
     else if (std::exchange(awaits_permission_, false))
       write_interim("HTTP/1.1 100 Continue\r\n\r\n");
   }
 
-  void count_arriving(uint64_t bytes) {
-    server_.arriving_bytes += bytes - std::exchange(arriving_bytes_, bytes);
+  void count_body() {
+    if (parser_->body.size() < large_bodies::least_bytes)
+      return;
+    if (!share_)
+      share_ = std::make_shared<large_bodies::share>(server_.bodies);
+    share_->grow_to(parser_->body.size());
   }
 
   /// Finds out who sent the head. A password that is new to the server is checked on another thread.
@@ -213,7 +223,7 @@ private:
       throw query_error{error_category::service_unavailable, "The server has its limit of {} connections.",
                         limits_.connections};
     check_origin(request_.headers, server_.options, own_address_);
-    handler_ = nullptr;
+    route_ = nullptr;
     if (!server_.users)
       return on_identified({.role = access_role::admin});
     const auto offered = credentials::of_header(header_value(head.headers, "Authorization"));
@@ -235,7 +245,7 @@ private:
   }
 
   /// False if the request was refused.
-  bool choose_handler() {
+  bool choose_route() {
     auto match = permitted_route(*server_.routes, request_);
     if (auto* refusal = std::get_if<http_response>(&match)) {
       refuse(std::move(*refusal));
@@ -247,8 +257,8 @@ private:
           {error_category::invalid_input, "A request's body cannot be encoded as [{}].", encoding}, 415));
       return false;
     }
-    handler_ = &std::get<const route*>(match)->handler;
-    if (const auto* upload = std::get_if<upload_handler>(handler_))
+    route_ = std::get<const route*>(match);
+    if (const auto* upload = std::get_if<upload_handler>(&route_->handler))
       sink_ = (*upload)(request_);
     stored_bytes_ = 0;
     awaits_permission_ =
@@ -287,26 +297,37 @@ private:
 
   void dispatch() {
     const auto answer = std::make_shared<responder>(*this);
-    http_request request = std::exchange(request_, {});
-    request.body = std::exchange(parser_->body, {});
+    const std::shared_ptr<large_bodies::share> share = share_;
+    request_.body = std::exchange(parser_->body, {});
     start_answer();
-    if (const auto* streaming = std::get_if<streaming_handler>(handler_))
-      return (*streaming)(request, answer);
-    server_.on_helper_thread(
-        [plain = std::get_if<plain_handler>(handler_), request = std::move(request), answer] {
-          try {
-            answer->reply((*plain)(request));
-          } catch (...) {
-            answer->reply(error_response(current_error()));
-          }
-        });
+    if (share && route_->body == body_use::parsed)
+      share->await_turn([answer] { answer->call([answer](connection& owner) { owner.handle(answer); }); });
+    else
+      handle(answer);
+  }
+
+  void handle(const std::shared_ptr<responder>& answer) {
+    task work = [&handler = route_->handler, request = std::exchange(request_, {}), answer] {
+      try {
+        if (const auto* streaming = std::get_if<streaming_handler>(&handler))
+          (*streaming)(request, answer);
+        else
+          answer->reply(std::get<plain_handler>(handler)(request));
+      } catch (...) {
+        answer->reply(error_response(current_error()));
+      }
+    };
+    if (std::holds_alternative<streaming_handler>(route_->handler))
+      work();
+    else
+      server_.on_helper_thread(std::move(work));
   }
 
   void start_answer() {
     phase_ = phase::answering;
     sink_.reset();
     std::string{}.swap(parser_->body);
-    count_arriving(0);
+    share_.reset();
     deadline_.cancel();
     hold_state_ = hold_state::unused;
     const message_head& head = parser_->head;
@@ -422,11 +443,11 @@ private:
   bool has_read_ = false;
   std::unique_ptr<message_parser> parser_;
   http_request request_;
-  const route_handler* handler_ = nullptr;
+  const route* route_ = nullptr;
   bool awaits_permission_ = false;
   std::shared_ptr<body_sink> sink_;
   uint64_t stored_bytes_ = 0;
-  uint64_t arriving_bytes_ = 0; ///< Its part of the server's.
+  std::shared_ptr<large_bodies::share> share_; ///< Of a large body that is arriving.
 
   outgoing_response response_;
   outgoing_bytes in_flight_;

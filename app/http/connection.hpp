@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/access/logins.hpp"
+#include "app/http/large_bodies.hpp"
 #include "app/http/server.hpp"
 #include "app/http/tls.hpp"
 
@@ -44,7 +45,7 @@ struct server_state {
   std::optional<logins> users;
   std::optional<tls_context> tls;
   bool is_closing = false;
-  uint64_t arriving_bytes = 0; ///< Of the bodies that are not yet whole.
+  large_bodies bodies; ///< It outlives the work that is queued below.
   asio::io_context io{1};
   asio::thread_pool helpers{helper_threads};
   asio::thread_pool password_checker{1}; ///< However many wrong passwords come, they take one processor.

@@ -27,6 +27,11 @@ std::string http_request::media_type() const {
   return lower_case(type.substr(0, type.find_first_of("; \t")));
 }
 
+json http_request::json_body() const {
+  constexpr size_t most_values = 1'000'000;
+  return json::parse(body, "The request's body", most_values);
+}
+
 std::string http_request::parameter_or(std::string_view name, std::string_view fallback) const {
   const auto found = query_parameters.find(name);
   return std::string{found == query_parameters.end() ? fallback : found->second};

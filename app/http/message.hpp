@@ -21,6 +21,8 @@ std::string_view header_value(const http_headers& headers, std::string_view name
 
 using http_parameters = std::map<std::string, std::string, std::less<>>;
 
+class json;
+
 struct http_request {
   std::string method;
   std::string target; ///< The path and the query, as they were sent.
@@ -32,6 +34,8 @@ struct http_request {
 
   /// The `Content-Type` in lower case, without parameters such as the charset.
   std::string media_type() const;
+  /// Throws a `query_error` if it is not JSON, or passes a limit.
+  json json_body() const;
 
   std::string parameter_or(std::string_view name, std::string_view fallback) const;
   /// Whether a query parameter is there, bare or with any value but `false`.
@@ -43,8 +47,6 @@ struct http_response {
   http_headers headers;
   std::string body;
 };
-
-class json;
 
 http_response json_response(const json& body, unsigned status = 200);
 

@@ -22,10 +22,15 @@ public:
   void parse(std::string& input) override {
     size_t used = 0;
     error_code error;
-    while (used < input.size() && !is_complete() && !error)
-      used += this->put(boost::asio::const_buffer{input.data() + used, input.size() - used}, error);
+    while (used < input.size() && !is_complete() && !error) {
+      const bool is_in_head = !has_head();
+      const size_t taken =
+          this->put(boost::asio::const_buffer{input.data() + used, input.size() - used}, error);
+      used += taken;
+      head_bytes_ += is_in_head ? taken : 0;
+    }
     input.erase(0, used);
-    if (error == http::error::header_limit ||
+    if (error == http::error::header_limit || head_bytes_ > max_header_bytes ||
         (error == http::error::need_more && input.size() > max_header_bytes))
       throw query_error{error_category::invalid_input, "The headers pass the limit of {} KiB.",
                         max_header_bytes >> 10U};
@@ -57,7 +62,8 @@ private:
   }
 
   void on_field_impl(http::field, text name, text content, error_code&) override {
-    head.headers.push_back({name, content});
+    if (!has_head()) // A trailer must not pass for a header.
+      head.headers.push_back({name, content});
   }
 
   void on_header_impl(error_code&) override {
@@ -82,6 +88,8 @@ private:
 
   void on_chunk_header_impl(uint64_t, text, error_code&) override {}
   void on_finish_impl(error_code&) override {}
+
+  size_t head_bytes_ = 0; ///< Beast limits only what one `put` takes, and a head may come line by line.
 };
 
 } // namespace

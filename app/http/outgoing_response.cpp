@@ -74,6 +74,10 @@ outgoing_bytes outgoing_response::take() {
   outgoing_bytes bytes;
   if (!std::exchange(has_started_, true))
     bytes.before = take_head();
+  if (framing_.head_only) {
+    is_done_ = true;
+    return bytes;
+  }
   const std::string opening = std::exchange(head_.body, {});
 
   size_t piece_bytes = 0;
@@ -93,8 +97,7 @@ outgoing_bytes outgoing_response::take() {
   }
   if (is_chunked && is_done_)
     bytes.after += fmt::format("0\r\n{}: true\r\n\r\n", completion_trailer);
-  if (!framing_.head_only)
-    bytes.before += opening;
+  bytes.before += opening;
   return bytes;
 }
 

@@ -37,7 +37,10 @@ public:
   bool has_started() const { return has_started_; }
   /// Whether all of it was.
   bool is_done() const { return is_done_; }
-  bool keeps_connection() const { return framing_.keep_alive && (!is_stream_ || framing_.chunks_allowed); }
+  /// A stream without chunks ends with its connection. So does one that HEAD cut short, to stop its source.
+  bool keeps_connection() const {
+    return framing_.keep_alive && (!is_stream_ || (framing_.chunks_allowed && !framing_.head_only));
+  }
 
   bool has_bytes() const { return !is_done_ && (!pieces_.empty() || closing_); }
   /// Whether the rest of a small result may be moments away, so that one write could carry it all.

@@ -23,13 +23,13 @@ std::optional<http_parameters> match_path(std::span<const std::string> pattern,
 
 } // namespace
 
-void router::add(std::string method, std::string_view pattern, access_role least_role,
-                 route_handler handler) {
+void router::add(std::string method, std::string_view pattern, access_role least_role, route_handler handler,
+                 body_use body) {
   std::vector<std::string> segments;
   for (size_t start = 1; start < pattern.size(); start += segments.back().size() + 1)
     segments.emplace_back(pattern.substr(start, pattern.find('/', start) - start));
   routes_.push_back(
-      {std::move(method), std::string{pattern}, least_role, std::move(handler), std::move(segments)});
+      {std::move(method), std::string{pattern}, least_role, std::move(handler), body, std::move(segments)});
 }
 
 std::variant<const route*, http_response> router::match(http_request& request) const {

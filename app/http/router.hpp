@@ -21,6 +21,9 @@ public:
 
 /// Answers one request, with `reply`, or with `begin`, any number of `write`s and `finish`. Any thread may
 /// call it. No call waits, and none has an effect once the connection has closed.
+///
+/// A large request counts against its limit for as long as its responder lives, so whoever keeps a part of
+/// the request keeps this too.
 class http_responder {
 public:
   virtual ~http_responder() = default;
@@ -33,6 +36,9 @@ public:
   /// The caller bounds what is queued by waiting for `on_piece_sent`.
   virtual void write(shared_array<char> piece) = 0;
   virtual void finish(std::string closing) = 0;
+
+  /// Says that the request is parsed and planned, so that the next large one may be. Answering says so too.
+  virtual void end_parsing() = 0;
 
   /// Only the handler may call this one, before it returns.
   virtual void report_to(std::weak_ptr<delivery_observer> observer) = 0;
@@ -60,11 +66,17 @@ using upload_handler = std::function<std::unique_ptr<body_sink>(const http_reque
 
 using route_handler = std::variant<plain_handler, streaming_handler, upload_handler>;
 
+enum class body_use : uint8_t {
+  parsed, ///< Into objects far larger than its text, so large ones take turns.
+  rows,   ///< It becomes columns, within the queries' budget.
+};
+
 struct route {
   std::string method;
   std::string pattern;
   access_role least_role; ///< The server refuses anybody below it before the handler or the body is reached.
   route_handler handler;
+  body_use body = body_use::parsed;
   std::vector<std::string> segments; ///< Of the pattern.
 };
 
@@ -72,7 +84,8 @@ struct route {
 class router {
 public:
   /// In a pattern, a segment such as `{id}` matches any one segment.
-  void add(std::string method, std::string_view pattern, access_role least_role, route_handler handler);
+  void add(std::string method, std::string_view pattern, access_role least_role, route_handler handler,
+           body_use body = body_use::parsed);
 
   /// Finds the request's route and fills in its parameters, or else gives the refusal to send.
   std::variant<const route*, http_response> match(http_request& request) const;

@@ -66,8 +66,9 @@ public:
 
   uint16_t port() const { return acceptor_.local_endpoint().port(); }
 
-  void run(const router& routes, std::function<bool()> drain) {
+  void run(const router& routes, uint64_t memory_bytes, std::function<bool()> drain) {
     state_.routes = &routes;
+    state_.bodies.fit_to(memory_bytes, state_.options.limits.body_bytes);
     signals_.async_wait([&](error_code, int signal) {
       signals_.clear(); // A second signal ends the process at once.
       if (signal != SIGTERM)
@@ -143,8 +144,8 @@ uint16_t http_server::port() const {
   return listener_->port();
 }
 
-void http_server::run(const router& routes, std::function<bool()> drain) {
-  listener_->run(routes, std::move(drain));
+void http_server::run(const router& routes, uint64_t memory_bytes, std::function<bool()> drain) {
+  listener_->run(routes, memory_bytes, std::move(drain));
 }
 
 } // namespace volley

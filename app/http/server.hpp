@@ -17,9 +17,6 @@ struct http_limits {
   uint32_t connections = 4096;
   /// How long a client may send nothing that is awaited, or take nothing that is offered.
   std::chrono::milliseconds idle_time = std::chrono::minutes{10};
-
-  /// Of all the bodies that are arriving at one time.
-  uint64_t arriving_bytes() const { return 8 * body_bytes; }
 };
 
 struct listen_options {
@@ -49,8 +46,8 @@ public:
   /// and no handler runs; responders stay safe to call for as long as the server exists.
   ///
   /// After SIGTERM it serves on while `drain` runs on another thread. If that returns true, the responses
-  /// under way are sent to their end.
-  void run(const router& routes, std::function<bool()> drain);
+  /// under way are sent to their end. `memory_bytes` is the process's, of which large requests get a part.
+  void run(const router& routes, uint64_t memory_bytes, std::function<bool()> drain);
 
 private:
   std::unique_ptr<serving::listener> listener_;

@@ -29,6 +29,7 @@ bool cursor::has_failed() {
 }
 
 void cursor::on_start(const query_start& start) {
+  on_compiled_();
   const std::lock_guard lock{mutex_};
   columns_ = start.columns;
   if (error_) // It was closed while it compiled.

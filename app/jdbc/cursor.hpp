@@ -22,6 +22,9 @@ public:
   /// Is called once, from any thread.
   using receiver = std::function<void(std::variant<row_frame, query_error>)>;
 
+  /// `on_compiled` is called from any thread, unless the query fails first.
+  explicit cursor(std::function<void()> on_compiled) : on_compiled_{std::move(on_compiled)} {}
+
   /// Asks for up to `count` rows. They must be the next, and nobody else may be waiting for them.
   void fetch(uint64_t offset, uint64_t count, receiver receive);
   /// Ends the query, if it still runs.
@@ -37,6 +40,7 @@ private:
   void take_rows();
   void answer_if_ready(std::unique_lock<std::mutex> lock);
 
+  std::function<void()> on_compiled_;
   std::mutex mutex_;
   query_handle handle_;
   std::vector<field> columns_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/http/router.hpp"
 #include "app/jdbc/cursor.hpp"
 #include "runtime/json/json.hpp"
 
@@ -21,6 +22,7 @@ public:
   const std::shared_ptr<cursor>& rows() const { return rows_; }
 
   std::string sql;
+  std::shared_ptr<http_responder> sql_origin; ///< Keeps a long statement counted as a large request.
   size_t parameter_count = 0;
   int64_t most_rows = -1;
   /// The client learns its id only if its first query succeeds, and could never close it otherwise.
@@ -32,6 +34,7 @@ private:
 
 struct session {
   query_context context;
+  std::shared_ptr<http_responder> context_origin; ///< Keeps a large context counted as a large request.
   json properties;
   std::map<int64_t, open_statement> statements;
   std::chrono::steady_clock::time_point last_use;

@@ -1,6 +1,7 @@
 #include "app/terminal/error_text.hpp"
 
 #include "app/terminal/display_text.hpp"
+#include "runtime/text/unicode.hpp"
 
 #include <algorithm>
 
@@ -26,9 +27,8 @@ std::optional<std::string> line_of(std::string_view text, uint32_t number) {
 
 /// Takes up to `count` characters from the front of `text`, and makes them visible.
 std::string take(std::string_view& text, size_t count) {
-  const auto continues_character = [](uint8_t byte) { return (byte & 0xC0U) == 0x80U; };
   size_t end = 0;
-  while (end < text.size() && (continues_character(text[end]) || count-- > 0))
+  while (end < text.size() && (is_continuation_byte(text[end]) || count-- > 0))
     ++end;
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(end);

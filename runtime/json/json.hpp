@@ -42,8 +42,9 @@ public:
   ~json();
 
   /// `subject` starts the message if the text is not JSON. Integers past 64 bits become reals, and of members
-  /// with one name the last counts.
-  static json parse(std::string_view text, std::string_view subject = "The text");
+  /// with one name the last counts. A value takes up to 20 times the memory of its text, hence `most_values`.
+  static json parse(std::string_view text, std::string_view subject = "The text",
+                    size_t most_values = SIZE_MAX);
 
   bool is_null() const { return std::holds_alternative<std::monostate>(content_); }
   bool is_boolean() const { return std::holds_alternative<bool>(content_); }

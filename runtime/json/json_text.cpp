@@ -154,9 +154,9 @@ json literal_to_document(std::string_view token) {
   return parse_real(token).value();
 }
 
-json to_document(ondemand::value value, size_t depth);
+json to_document(ondemand::value value, size_t depth, size_t& values_left);
 
-json::object members_of(ondemand::object object, size_t depth) {
+json::object members_of(ondemand::object object, size_t depth, size_t& values_left) {
   json::object members;
   std::unordered_map<std::string_view, size_t> positions;
   for (ondemand::field member : object) {
@@ -164,20 +164,22 @@ json::object members_of(ondemand::object object, size_t depth) {
     const auto [position, is_new] = positions.try_emplace(name, members.size());
     if (is_new)
       members.push_back({.name = std::string{name}});
-    members[position->second].value = to_document(member.value(), depth + 1);
+    members[position->second].value = to_document(member.value(), depth + 1, values_left);
   }
   return members;
 }
 
-json to_document(ondemand::value value, size_t depth) {
+json to_document(ondemand::value value, size_t depth, size_t& values_left) {
   check_depth(depth);
+  if (values_left-- == 0)
+    throw simdjson::simdjson_error{simdjson::CAPACITY};
   json::array elements;
   switch (value.type().value()) {
   case ondemand::json_type::object:
-    return members_of(value.get_object(), depth);
+    return members_of(value.get_object(), depth, values_left);
   case ondemand::json_type::array:
     for (const ondemand::value element : value.get_array())
-      elements.push_back(to_document(element, depth + 1));
+      elements.push_back(to_document(element, depth + 1, values_left));
     return elements;
   case ondemand::json_type::string:
     return value.get_string().value();
@@ -215,6 +217,20 @@ bool append_compact_json(std::string& output, std::string_view text) {
   }
 }
 
+std::vector<std::string> compact_json_elements(std::string_view array) {
+  std::vector<std::string> elements;
+  try {
+    parsing_room room;
+    visit_root(array, room, [&](ondemand::value root) {
+      for (const ondemand::value element : root.get_array())
+        append_compact(elements.emplace_back(), element, 1);
+    });
+  } catch (const simdjson::simdjson_error& error) {
+    throw query_error{error_category::invalid_input, "The text is not a JSON array: {}", error.what()};
+  }
+  return elements;
+}
+
 bool is_json_literal(std::string_view token) {
   return is_json_number(token) || token == "true" || token == "false" || token == "null";
 }
@@ -230,18 +246,22 @@ std::string as_valid_utf8(std::string_view text) {
   return icu::UnicodeString::fromUTF8(text).toUTF8String(mended);
 }
 
-json json::parse(std::string_view text, std::string_view subject) {
+json json::parse(std::string_view text, std::string_view subject, size_t most_values) {
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) // Some editors write one.
     text.remove_prefix(mark.size());
   try {
     parsing_room room;
     json document;
-    visit_root(text, room, [&](ondemand::value root) { document = to_document(root, 0); });
+    size_t values_left = most_values;
+    visit_root(text, room, [&](ondemand::value root) { document = to_document(root, 0, values_left); });
     return document;
   } catch (const simdjson::simdjson_error& error) {
     if (error.error() == simdjson::DEPTH_ERROR)
       throw query_error{error_category::invalid_input, "{} is nested more than {} deep.", subject,
                         max_json_depth};
+    if (error.error() == simdjson::CAPACITY)
+      throw query_error{error_category::invalid_input, "{} passes the limit of {} JSON values.", subject,
+                        most_values};
     throw query_error{error_category::invalid_input, "{} is not valid JSON: {}", subject, error.what()};
   }
 }

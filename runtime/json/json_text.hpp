@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// JSON as text, with no document in between.
 namespace volley {
@@ -23,6 +24,9 @@ void append_json_string(std::string& output, std::string_view text);
 /// Appends one JSON value without its spaces and needless escapes; numbers keep their spelling. If `text` is
 /// not JSON, the answer is false and what was appended is of no use.
 bool append_compact_json(std::string& output, std::string_view text);
+
+/// The elements of a JSON array, each as `append_compact_json` spells it.
+std::vector<std::string> compact_json_elements(std::string_view array);
 
 /// Whether `token` is a number, `true`, `false` or `null`.
 bool is_json_literal(std::string_view token);

@@ -35,7 +35,7 @@ class Terminal:
         fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 600, 0, 0))
         self.unread = b""
         self.exit_code = None
-        self.await_prompt()
+        self.greeting = self.await_prompt()
 
     def expect(self, pattern):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -43,14 +43,16 @@ class Terminal:
             if not select.select([self.device], [], [], max(deadline - time.monotonic(), 0))[0]:
                 raise AssertionError(f"No {pattern!r} in {self.unread[-2000:]!r}")
             self.unread += os.read(self.device, 65536)
-        self.unread = self.unread[found.end():]
+        passed, self.unread = self.unread[:found.end()], self.unread[found.end():]
+        return passed
 
     def await_prompt(self, prompt="volley> "):
         """Waits also for the editor to take over the terminal, since keys mean other things before."""
-        self.expect(prompt)
+        passed = self.expect(prompt)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while termios.tcgetattr(self.device)[3] & termios.ICANON and time.monotonic() < deadline:
             time.sleep(0.01)
+        return passed
 
     def type(self, keys, then_see):
         os.write(self.device, keys.encode())
@@ -121,7 +123,10 @@ class Shell(unittest.TestCase):
         server = self.enterContext(subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True))
         self.addCleanup(server.kill)
         url = next(found[1] for line in server.stderr if (found := re.search(r"listening on (\S+)", line)))
-        self.check_progress_and_cancelling(self.open("--url", url))
+        terminal = self.open("--url", url.replace("//", "//ada:swordfish@"))
+        self.assertIn(b"on 127.0.0.1:", terminal.greeting)
+        self.assertNotIn(b"swordfish", terminal.greeting)
+        self.check_progress_and_cancelling(terminal)
 
 
 if __name__ == "__main__":

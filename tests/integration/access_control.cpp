@@ -195,6 +195,8 @@ BOOST_AUTO_TEST_CASE(secrets_reach_no_payload_report_table_or_log) {
                              "--read-root", secrets.path()})
                      .errors,
                  "lies under the read root");
+  const test_server with_url_root{{"--users", users_file, "--read-root", url() + "/files"}};
+  BOOST_TEST(with_url_root.get("/status/health").boolean());
 }
 
 BOOST_AUTO_TEST_CASE(foreign_hosts_and_origins_are_refused_even_with_a_login) {

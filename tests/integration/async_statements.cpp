@@ -64,6 +64,13 @@ BOOST_AUTO_TEST_CASE(a_result_outlives_a_crash_and_reads_in_every_format) {
   BOOST_TEST(call("DELETE", path).status == 200);
 }
 
+BOOST_AUTO_TEST_CASE(pages_grow_rather_than_become_too_many) {
+  load_numbers(10'001);
+  const std::string path = begin("SELECT n FROM numbers ORDER BY n", json::object{{"rowsPerPage", 1}});
+  BOOST_TEST(await_end(path).at("result").at("pages").elements().size() == 5001);
+  BOOST_TEST(call("GET", path + "/results?resultFormat=array&page=1").body == "[[3],[4]]\n");
+}
+
 BOOST_AUTO_TEST_CASE(times_are_numbers_and_a_result_may_be_empty) {
   const std::string ingestion =
       begin("INSERT INTO t SELECT MILLIS_TO_TIMESTAMP(5) AS __time PARTITIONED BY DAY");

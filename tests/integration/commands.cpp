@@ -48,6 +48,20 @@ BOOST_AUTO_TEST_CASE(results_print_in_four_formats_here_and_from_a_server) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_table_shows_every_digit_of_a_decimal) {
+  const std::string table =
+      output_of({"sql", "SET sqlDialect = 'drill'; SELECT CAST(d AS DECIMAL(18, 2)) AS d "
+                        "FROM (VALUES ('1234567890123456.78'), ('2.5'), (NULL)) AS t (d)"});
+  for (const char* line : {"\n1234567890123456.78\n", " 2.50\n", " NULL\n"})
+    CHECK_CONTAINS(table, line);
+}
+
+BOOST_AUTO_TEST_CASE(text_in_utf16_is_called_that) {
+  const std::string_view text{"\xFF\xFEx\0", 4};
+  CHECK_CONTAINS(run({"sql"}, text).errors, "UTF-16");
+  CHECK_CONTAINS(run({"serve", "--port", "0", "--config", folder.write("wide", text)}).errors, "UTF-16");
+}
+
 BOOST_AUTO_TEST_CASE(a_script_keeps_its_settings_and_stops_at_the_first_error) {
   const outcome result = run({"sql", "--format", "jsonl"}, "SET sqlTimeZone = 'Asia/Tokyo'; -- a comment;\n"
                                                            "SELECT MILLIS_TO_TIMESTAMP(0) AS \"a;b\";\n"

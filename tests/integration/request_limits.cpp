@@ -3,6 +3,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <future>
 #include <list>
 
 namespace volley {
@@ -10,7 +11,7 @@ namespace {
 
 struct limited_server : private scratch_folder, test_server {
   explicit limited_server(std::string_view properties)
-      : test_server{{"--config", write("limits.properties", properties)}} {}
+      : test_server{{"--memory", "128M", "--config", write("limits.properties", properties)}} {}
 };
 
 http_request health_check() {
@@ -43,9 +44,9 @@ BOOST_AUTO_TEST_CASE(a_client_that_stops_sending_is_dropped) {
 }
 
 BOOST_AUTO_TEST_CASE(bodies_are_limited_one_by_one_and_together) {
-  constexpr size_t limit = size_t{64} << 10U;
-  const limited_server server{"volley.maxRequestSize = 64K\nvolley.maxUploadSize = 128K"};
-  CHECK_CONTAINS(server.send(query_request(std::string(limit, ' '))).body, "limit of 64 KiB");
+  constexpr size_t limit = size_t{1} << 20U;
+  const limited_server server{"volley.maxRequestSize = 1M\nvolley.maxUploadSize = 2M"};
+  CHECK_CONTAINS(server.send(query_request(std::string(limit, ' '))).body, "limit of 1024 KiB");
   BOOST_TEST(
       server.send({.method = "PUT", .target = "/volley/v1/uploads/a", .body = std::string(2 * limit, 'a')})
           .status == 201);
@@ -63,10 +64,42 @@ BOOST_AUTO_TEST_CASE(bodies_are_limited_one_by_one_and_together) {
     unfinished.emplace_back(server.url()).send(padded, 1);
     return server.send(padded).status == 429;
   });
-  BOOST_TEST(unfinished.size() >= 8);
+  BOOST_TEST(unfinished.size() >= 6);
   BOOST_TEST(server.rows("SELECT 1") == "[[1]]");
   unfinished.clear();
   wait_until("there is room again", [&] { return server.send(padded).status == 200; });
+}
+
+BOOST_AUTO_TEST_CASE(a_large_request_counts_until_its_query_ends_but_holds_up_no_other) {
+  const limited_server server{"volley.maxRequestSize = 5M"};
+  server.load_numbers(1000);
+  const std::string padding(size_t{4} << 20U, ' ');
+  std::list<client_connection> running;
+  for (size_t count = 1; count <= 2; ++count) {
+    running.emplace_back(server.url()).send(query_request(std::string{endless_query} + padding));
+    wait_until("the query has started", [&] { return server.live_queries() == count; });
+  }
+  const http_request third = query_request("SELECT 1" + padding);
+  CHECK_CONTAINS(server.send(third).body, "limit of 10240 KiB");
+  running.clear();
+  wait_until("there is room again", [&] { return server.send(third).status == 200; });
+}
+
+BOOST_AUTO_TEST_CASE(large_requests_that_come_together_are_all_answered) {
+  const limited_server server{""};
+  std::string sql = "SELECT x FROM (VALUES (7), (-7)) AS t (x) WHERE x IN (0";
+  for (int number = 1; number < 20'000; ++number)
+    sql += fmt::format(",{}", number);
+  std::vector<std::future<std::string>> answers(6);
+  for (std::future<std::string>& answer : answers)
+    answer = std::async(std::launch::async, [&] { return server.rows(sql + ")"); });
+  for (std::future<std::string>& answer : answers)
+    BOOST_TEST(answer.get() == "[[7]]");
+}
+
+BOOST_FIXTURE_TEST_CASE(json_with_too_many_values_is_refused, test_server) {
+  const json context = json::object{{"unused", json::array(1'000'000, 0)}};
+  CHECK_CONTAINS(send(query_request("SELECT 1", context)).body, "limit of 1000000 JSON values");
 }
 
 BOOST_FIXTURE_TEST_CASE(deep_json_and_long_headers_are_refused, test_server) {

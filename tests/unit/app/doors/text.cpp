@@ -39,6 +39,11 @@ BOOST_AUTO_TEST_CASE(properties_follow_the_java_syntax) {
   BOOST_TEST((read[2].key == "c d" && read[2].value == "2\t" && read[2].line == 6));
 }
 
+BOOST_AUTO_TEST_CASE(properties_may_spell_characters_in_utf16_units) {
+  BOOST_TEST(parse_properties(R"(a = caf\u00E9\ud83d\ude00 \\u0041 \u12)").at(0).value ==
+             R"(café😀 \u0041 u12)");
+}
+
 BOOST_AUTO_TEST_CASE(every_dart_property_is_read) {
   server_config config;
   apply_properties("druid.msq.dart.enabled = false\n"
@@ -116,6 +121,36 @@ BOOST_AUTO_TEST_CASE(an_error_survives_the_wire) {
 
 BOOST_AUTO_TEST_CASE(a_header_value_cannot_add_a_line) {
   BOOST_TEST(header_lines({{"Id", "a\r\nSet-Cookie: b"}}) == "Id: a  Set-Cookie: b\r\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_head_that_comes_line_by_line_has_the_same_limit) {
+  const auto parser = message_parser::for_request();
+  std::string input = "GET / HTTP/1.1\r\nA";
+  const auto send_lines = [&] {
+    for (int line = 0; line < 100; ++line)
+      parser->parse(input += fmt::format(": {}\r\nA", std::string(1000, 'a')));
+  };
+  BOOST_CHECK_EXCEPTION(send_lines(), query_error, [](const query_error& error) {
+    return error.message() == "The headers pass the limit of 64 KiB.";
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_trailer_is_no_header) {
+  const auto parser = message_parser::for_request();
+  std::string input = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\nHost: b\r\n\r\n";
+  parser->parse(input);
+  BOOST_TEST(parser->is_complete());
+  BOOST_TEST(header_value(parser->head.headers, "Host").empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_stream_gives_a_head_request_no_body) {
+  outgoing_response response{{.keep_alive = true, .head_only = true}};
+  response.begin({.body = "["});
+  response.finish("]");
+  const outgoing_bytes bytes = response.take();
+  BOOST_TEST(bytes.before.ends_with("Connection: close\r\n\r\n"));
+  BOOST_TEST(bytes.after.empty());
+  BOOST_TEST(response.is_done());
 }
 
 BOOST_AUTO_TEST_CASE(only_known_hosts_and_origins_pass) {
