@@ -33,8 +33,9 @@ struct StoredNumbers {
   max @1 :Int64;
   step @2 :UInt32;
   bits @3 :UInt32;
-  blockBases @4 :Data;  # 64 bits for each block. If empty, `min` is the base.
+  blockBounds @4 :Data;  # Each block's least and greatest value, 64 bits each.
   data @5 :Data;
+  hasBlockBases @6 :Bool;  # Whether a value's base is its block's least, and not `min`.
 }
 
 struct FrontCodedTexts {
@@ -44,6 +45,8 @@ struct FrontCodedTexts {
   decodedBytes @2 :UInt32;
   groupStarts @3 :Data;  # 32 bits each.
   bytes @4 :Data;
+  groupBits @5 :UInt32;
+  symbols @6 :Data;  # If not empty, each group is compressed; see `symbol_table.hpp`. 128 bits each.
 }
 
 struct StoredValues {
@@ -60,8 +63,7 @@ struct SegmentColumn {
   name @0 :Text;
   type @1 :C.Type;
   data @2 :StoredValues;
-  blockBounds @3 :Data;  # Of integers: each block's least and greatest value, 64 bits each.
-  checksum @4 :UInt64;   # XXH3 over `data` and `blockBounds`.
+  checksum @3 :UInt64;  # XXH3 over `data`.
 }
 
 struct Segment {

@@ -4,9 +4,9 @@ namespace volley {
 
 segment_column::segment_column(const stored_column* stored, data_type type, const ranking* ranks,
                                size_t rank_source)
-    : stored_{stored}, type_{std::move(type)}, ranks_{ranks}, rank_source_{rank_source} {
-  if (stored != nullptr && ranks != nullptr)
-    numbering_ = ranks->ranks_of_codes(rank_source);
+    : stored_{stored}, type_{std::move(type)} {
+  if (ranks != nullptr)
+    numbering_ = stored != nullptr ? ranks->ranks_of_codes(rank_source) : std::span<const uint32_t>{};
   if (stored == nullptr || ranks != nullptr || stored->type == type_)
     return;
   // Where the table has lists and the segment single values, `convert` wraps them after the cast.
@@ -23,7 +23,7 @@ column segment_column::read(block_selection& selection) {
     return read(selection.first(), selection.size());
   const bool is_dense = !selection.bitmap().empty() && selection.size() * 4 >= selection.block_rows();
   if (!is_dense || stored_ == nullptr || stored_->data.has_nulls() ||
-      (!stored_->data.holds_numbers() && stored_->data.shape != layout::texts))
+      !stored_->data.gives_numbers(numbering_))
     return read(selection.rows());
   prefetch_after(selection.first(), selection.block_rows());
   return convert(stored_->data.read_marked(selection.first(), selection.block_rows(), selection.bitmap(),
@@ -48,7 +48,7 @@ void segment_column::prefetch_after(size_t first, size_t count) const {
 }
 
 column segment_column::nulls(size_t count) const {
-  if (ranks_ == nullptr)
+  if (!numbering_)
     return repeat_value(type_, {}, count);
   const bool has_lists = type_.physical_layout() == layout::lists;
   return repeat_value(has_lists ? data_type::multi_value(type_kind::bigint) : type_kind::bigint, {}, count);
@@ -80,19 +80,20 @@ value segment_column::value_of(int64_t number) const {
   if (data.shape == layout::reals)
     return data.divisor != 0 ? static_cast<double>(number) / data.divisor
                              : __builtin_bit_cast(double, number);
-  return ranks_ != nullptr ? value{ranks_->rank_of(rank_source_, number)}
-                           : value{data.dictionary->entries().text_at(number)};
+  if (!numbering_)
+    return data.dictionary->entries().text_at(number);
+  return numbering_->empty() ? number : (*numbering_)[number];
 }
 
 bool segment_column::has_bounds() const {
-  return stored_ != nullptr && stored_->type == type_ && !stored_->block_bounds.empty();
+  return stored_ != nullptr && stored_->type == type_ && stored_->data.shape == layout::integers;
 }
 
 value_bounds segment_column::bounds(std::optional<size_t> block) const {
   if (!has_bounds())
     return {};
   const stored_numbers& numbers = stored_->data.numbers;
-  const auto [min, max] = block ? stored_->block_bounds[*block] : kernels::extremes{numbers.min, numbers.max};
+  const auto [min, max] = block ? numbers.block_bounds[*block] : kernels::extremes{numbers.min, numbers.max};
   return {.range = integer_range{min, max}, .nullable = stored_->data.has_nulls()};
 }
 
@@ -102,8 +103,9 @@ bool segment_column::is_clustered() const {
   const auto width = [](int64_t min, int64_t max) {
     return static_cast<uint64_t>(max) - static_cast<uint64_t>(min);
   };
-  const kernels::extremes& middle = stored_->block_bounds[stored_->block_bounds.size() / 2];
-  return width(middle.min, middle.max) <= width(stored_->data.numbers.min, stored_->data.numbers.max) / 2;
+  const stored_numbers& numbers = stored_->data.numbers;
+  const kernels::extremes& middle = numbers.block_bounds[numbers.block_bounds.size() / 2];
+  return width(middle.min, middle.max) <= width(numbers.min, numbers.max) / 2;
 }
 
 } // namespace volley

@@ -37,8 +37,6 @@ private:
 
   const stored_column* stored_;
   data_type type_;
-  const ranking* ranks_;
-  size_t rank_source_;
   code_numbering numbering_;
   std::optional<evaluator> cast_;
 };

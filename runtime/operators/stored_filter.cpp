@@ -128,13 +128,13 @@ verdict stored_filter::judge(int64_t min, int64_t max) const {
 }
 
 void stored_filter::apply(block_selection& selection) const {
-  const auto& bounds = stored_->block_bounds;
-  const verdict found =
-      bounds.empty() ? outcome() : judge(bounds[selection.block()].min, bounds[selection.block()].max);
+  const bool has_lists = numbers_ != &stored_->data;
+  const kernels::extremes block = stored_->data.numbers.block_bounds[selection.block()];
+  const verdict found = has_lists ? outcome() : judge(block.min, block.max);
   if (found == verdict::every_row)
     return;
   block_bitmap marked{};
-  if (found == verdict::unknown && numbers_ == &stored_->data)
+  if (found == verdict::unknown && !has_lists)
     mark_values(selection.first(), selection.block_rows(), marked.data());
   else if (found == verdict::unknown)
     mark_lists(selection.first(), selection.block_rows(), marked.data());

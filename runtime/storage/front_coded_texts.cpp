@@ -9,12 +9,13 @@ namespace {
 
 // An entry is a byte that counts what it shares, a byte that counts the rest, and the rest. If the second
 // byte is `long_rest`, the count follows in four more.
-constexpr size_t group_entries = 16;
 constexpr size_t most_shared_bytes = UINT8_MAX;
 constexpr uint8_t long_rest = UINT8_MAX;
 constexpr size_t most_header_bytes = 2 + sizeof(uint32_t);
 /// Short texts are copied in such chunks, whatever their length.
 constexpr size_t chunk_bytes = 32;
+/// Finding symbols takes as long as compressing so many bytes.
+constexpr size_t least_compressed_bytes = size_t{512} << 10U;
 
 struct coded_entry {
   size_t shared_bytes;
@@ -66,6 +67,21 @@ char* write_entry(const coded_entry& entry, char* output) {
   return output + length;
 }
 
+/// Long texts make smaller groups, since reading one entry may expand its whole group.
+uint32_t group_bits_for(size_t count, size_t decoded_bytes) {
+  constexpr size_t most_entries = 16;
+  constexpr size_t usual_group_bytes = 2048;
+  const size_t entries = usual_group_bytes * count / std::max<size_t>(decoded_bytes, 1);
+  return std::bit_width(std::clamp<size_t>(entries, 1, most_entries)) - 1;
+}
+
+/// Zeros follow the bytes, up to a whole word.
+void pad(buffer<char>& bytes) {
+  const size_t size = bytes.size();
+  bytes.resize(size + sizeof(uint64_t), 0);
+  bytes.resize(size);
+}
+
 } // namespace
 
 front_coded_texts front_coded_texts::of(const column& texts) {
@@ -73,33 +89,42 @@ front_coded_texts front_coded_texts::of(const column& texts) {
     return {};
   front_coded_texts coded{.count = static_cast<uint32_t>(texts.size()),
                           .decoded_bytes = texts.offsets().back() - texts.offsets().front()};
+  coded.group_bits = group_bits_for(coded.count, coded.decoded_bytes);
   buffer<uint32_t> starts;
   buffer<char> bytes{coded.decoded_bytes + (texts.size() * most_header_bytes) + chunk_bytes};
   char* end = bytes.data();
   for (size_t entry = 0; entry < texts.size(); ++entry) {
     const std::string_view text = texts.flat_text(entry);
-    const bool starts_group = entry % group_entries == 0;
+    const bool starts_group = entry == starts.size() << coded.group_bits;
     if (starts_group)
       starts.push_back(end - bytes.data());
     const size_t shared = starts_group ? 0 : shared_bytes_of(texts.flat_text(entry - 1), text);
     end = write_entry({shared, text.substr(shared)}, end);
     coded.longest_bytes = std::max<uint32_t>(coded.longest_bytes, text.size());
   }
-  std::fill_n(end, sizeof(uint64_t), 0);
   bytes.resize(end - bytes.data());
+  pad(bytes);
+  if (bytes.size() >= least_compressed_bytes)
+    coded.compression = symbol_table::suiting(bytes.span());
+  if (!coded.compression.empty()) {
+    bytes = coded.compression.compress(bytes.span(), {starts.data(), starts.size()});
+    pad(bytes);
+  }
   coded.bytes = bytes.share();
   coded.group_starts = padded_copy(starts.share().as<char>().span()).as<uint32_t>();
   return coded;
 }
 
 uint32_t front_coded_texts::lower_bound(std::string_view text) const {
-  const auto starts_before = [&](uint32_t start) { return entry_at(bytes.data() + start).rest < text; };
+  text_reader reader;
+  const auto starts_before = [&](const uint32_t& start) {
+    return reader.read(*this, (&start - group_starts.data()) << group_bits) < text;
+  };
   const size_t groups_before =
       std::partition_point(group_starts.begin(), group_starts.end(), starts_before) - group_starts.begin();
   if (groups_before == 0)
     return 0;
-  text_reader reader;
-  uint32_t entry = ((groups_before - 1) * group_entries) + 1;
+  uint32_t entry = ((groups_before - 1) << group_bits) + 1;
   while (entry < count && reader.read(*this, entry) < text)
     ++entry;
   return entry;
@@ -118,19 +143,33 @@ std::string front_coded_texts::text_at(uint32_t entry) const {
 void front_coded_texts::prefetch(uint32_t entry) const {
   constexpr size_t line_bytes = 64;
   constexpr size_t most_bytes = 8 * line_bytes;
-  const size_t likely_bytes = std::min(bytes.size() * ((entry % group_entries) + 1) / count, most_bytes);
-  const char* const start = bytes.data() + group_starts[entry / group_entries];
-  for (size_t offset = 0; offset <= likely_bytes; offset += line_bytes)
-    __builtin_prefetch(start + offset, 0, 2);
+  const std::span<const char> group = bytes_of_group(entry >> group_bits);
+  for (size_t offset = 0; offset <= std::min(group.size(), most_bytes); offset += line_bytes)
+    __builtin_prefetch(group.data() + offset, 0, 2);
+}
+
+std::span<const char> front_coded_texts::bytes_of_group(size_t group) const {
+  const size_t end = group + 1 < group_starts.size() ? group_starts[group + 1] : bytes.size();
+  return bytes.span().subspan(group_starts[group], end - group_starts[group]);
+}
+
+void text_reader::start_group(const front_coded_texts& texts, size_t group) {
+  texts_ = &texts;
+  next_entry_ = group << texts.group_bits;
+  current_.reserve(texts.longest_bytes + chunk_bytes);
+  const std::span<const char> stored = texts.bytes_of_group(group);
+  next_byte_ = stored.data();
+  if (!texts.compression.empty()) {
+    expanded_group_.reserve(stored.size() * symbol_table::most_symbol_bytes);
+    texts.compression.expand(stored, expanded_group_.data());
+    next_byte_ = expanded_group_.data();
+  }
 }
 
 std::string_view text_reader::read(const front_coded_texts& texts, uint32_t entry) {
-  if (texts_ != &texts || entry < next_entry_ || entry / group_entries > next_entry_ / group_entries) {
-    texts_ = &texts;
-    next_entry_ = entry - (entry % group_entries);
-    next_byte_ = texts.bytes.data() + texts.group_starts[entry / group_entries];
-    current_.reserve(texts.longest_bytes + chunk_bytes);
-  }
+  const size_t group = entry >> texts.group_bits;
+  if (texts_ != &texts || entry < next_entry_ || group != (next_entry_ - 1) >> texts.group_bits)
+    start_group(texts, group);
   char* const text = current_.data();
   coded_entry next = entry_at(next_byte_);
   for (uint32_t passed = next_entry_; passed < entry; ++passed) {

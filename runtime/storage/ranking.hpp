@@ -24,7 +24,6 @@ public:
   size_t size() const { return entry_of_rank_.size(); }
   size_t size_bytes() const { return size_bytes_; }
 
-  int64_t rank_of(size_t source, size_t code) const { return rank_of_entry_[first_entries_[source] + code]; }
   /// The rank of each of a source's codes. Empty if the source holds every text, so that its codes are the
   /// ranks.
   std::span<const uint32_t> ranks_of_codes(size_t source) const;

@@ -29,13 +29,15 @@ std::span<const char> bytes_of(const T& object) {
 }
 
 uint64_t checksum_of(const stored_numbers& numbers, uint64_t sum) {
-  sum =
-      hash_bytes(bytes_of(std::array<int64_t, 4>{numbers.min, numbers.max, numbers.step, numbers.bits}), sum);
-  return hash_bytes(numbers.data.span(), hash_bytes(numbers.block_bases.as<char>().span(), sum));
+  const std::array<int64_t, 5> scalars{numbers.min, numbers.max, numbers.step, numbers.bits,
+                                       numbers.has_block_bases ? 1 : 0};
+  sum = hash_bytes(numbers.block_bounds.as<char>().span(), hash_bytes(bytes_of(scalars), sum));
+  return hash_bytes(numbers.data.span(), sum);
 }
 
 uint64_t checksum_of(const front_coded_texts& texts, uint64_t sum) {
-  sum = hash_bytes(bytes_of(std::array{texts.count, texts.longest_bytes, texts.decoded_bytes}), sum);
+  const std::array scalars{texts.count, texts.longest_bytes, texts.decoded_bytes, texts.group_bits};
+  sum = hash_bytes(texts.compression.symbols().as<char>().span(), hash_bytes(bytes_of(scalars), sum));
   return hash_bytes(texts.bytes.span(), hash_bytes(texts.group_starts.as<char>().span(), sum));
 }
 
@@ -48,10 +50,6 @@ uint64_t checksum_of(const stored_values& data, uint64_t sum) {
   for (const stored_values& child : data.children)
     sum = checksum_of(child, sum);
   return sum;
-}
-
-uint64_t checksum_of(const stored_column& stored) {
-  return checksum_of(stored.data, hash_bytes(stored.block_bounds.as<char>().span()));
 }
 
 uint64_t checksum_of(schema::Type::Reader type, uint64_t sum) {
@@ -78,7 +76,8 @@ void write_stored(const stored_values& values, schema::StoredValues::Builder out
     written.setMax(numbers.max);
     written.setStep(numbers.step);
     written.setBits(numbers.bits);
-    written.adoptBlockBases(refer(numbers.block_bases.as<char>()));
+    written.setHasBlockBases(numbers.has_block_bases);
+    written.adoptBlockBounds(refer(numbers.block_bounds.as<char>()));
     written.adoptData(refer(numbers.data));
   };
   output.setShape(static_cast<uint8_t>(values.shape));
@@ -92,6 +91,8 @@ void write_stored(const stored_values& values, schema::StoredValues::Builder out
     written.setCount(entries.count);
     written.setLongestBytes(entries.longest_bytes);
     written.setDecodedBytes(entries.decoded_bytes);
+    written.setGroupBits(entries.group_bits);
+    written.adoptSymbols(refer(entries.compression.symbols().as<char>()));
     written.adoptGroupStarts(refer(entries.group_starts.as<char>()));
     written.adoptBytes(refer(entries.bytes));
   }
@@ -108,7 +109,9 @@ stored_values read_stored(schema::StoredValues::Reader input, const std::shared_
                           .max = numbers.getMax(),
                           .step = numbers.getStep(),
                           .bits = numbers.getBits(),
-                          .block_bases = share_data(numbers.getBlockBases(), message).as<int64_t>(),
+                          .has_block_bases = numbers.getHasBlockBases(),
+                          .block_bounds =
+                              share_data(numbers.getBlockBounds(), message).as<kernels::extremes>(),
                           .data = share_data(numbers.getData(), message)};
   };
   stored_values values{.shape = static_cast<layout>(input.getShape()),
@@ -119,11 +122,16 @@ stored_values read_stored(schema::StoredValues::Reader input, const std::shared_
   if (input.hasDictionary()) {
     const auto entries = input.getDictionary();
     values.dictionary = std::make_shared<const stored_dictionary>(
-        front_coded_texts{.count = entries.getCount(),
-                          .longest_bytes = entries.getLongestBytes(),
-                          .decoded_bytes = entries.getDecodedBytes(),
-                          .group_starts = share_data(entries.getGroupStarts(), message).as<uint32_t>(),
-                          .bytes = share_data(entries.getBytes(), message)});
+        front_coded_texts{
+            .count = entries.getCount(),
+            .longest_bytes = entries.getLongestBytes(),
+            .decoded_bytes = entries.getDecodedBytes(),
+            .group_bits = entries.getGroupBits(),
+            .group_starts = share_data(entries.getGroupStarts(), message).as<uint32_t>(),
+            .bytes = share_data(entries.getBytes(), message),
+            .compression =
+                symbol_table{share_data(entries.getSymbols(), message).as<symbol_table::symbol>()}},
+        values.numbers, values.rows);
   }
   for (const auto child : input.getChildren())
     values.children.push_back(read_stored(child, message));
@@ -145,8 +153,7 @@ uint64_t write_segment_file(const std::string& path, size_t rows, std::span<cons
     output.setName(as_text(stored.name));
     write(stored.type, output.initType());
     write_stored(stored.data, output.initData(), owners);
-    output.adoptBlockBounds(refer_to(stored.block_bounds.as<char>(), message.getOrphanage(), owners));
-    output.setChecksum(checksum_of(stored));
+    output.setChecksum(checksum_of(stored.data, 0));
   }
   root.setChecksum(checksum_of(root.asReader()));
 
@@ -192,9 +199,7 @@ void segment::read_columns(const shared_array<char>& message) {
     added.checksum = input.getChecksum();
     added.content = {.name = std::string{view_of(input.getName())},
                      .type = read(input.getType()),
-                     .data = read_stored(input.getData(), message.owner()),
-                     .block_bounds =
-                         share_data(input.getBlockBounds(), message.owner()).as<kernels::extremes>()};
+                     .data = read_stored(input.getData(), message.owner())};
   }
 }
 
@@ -204,7 +209,7 @@ const stored_column* segment::find_column(std::string_view name) const {
   if (found == columns_.end())
     return nullptr;
   const std::scoped_lock lock{found->mutex};
-  if (!found->verified && checksum_of(found->content) != found->checksum)
+  if (!found->verified && checksum_of(found->content.data, 0) != found->checksum)
     refuse(fmt::format("column [{}] does not match its checksum", name));
   found->verified = true;
   return &found->content;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/kernels/integers.hpp"
 #include "runtime/storage/stored_values.hpp"
 
 #include <deque>
@@ -15,7 +14,6 @@ struct stored_column {
   std::string name;
   data_type type;
   stored_values data;
-  shared_array<kernels::extremes> block_bounds; ///< Of integers.
 };
 
 /// Writes a new segment file and returns its size. The caller syncs it.

@@ -182,10 +182,7 @@ segment_summary write_segment(const std::string& storage_folder, std::string rel
     const column values = prepare(given, stored.type, std::ranges::count(unsorted_columns, stored.name) == 0);
     if (stored.name == time_column)
       stored.type = type_kind::timestamp;
-    const layout shape = values.physical_layout();
     stored.data = stored_values::of(values);
-    if (shape == layout::integers)
-      stored.block_bounds = find_block_bounds(values.integers());
     summary.columns.push_back(describe(stored, values));
     columns.push_back(std::move(stored));
   };

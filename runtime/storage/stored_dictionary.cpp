@@ -1,5 +1,7 @@
 #include "runtime/storage/stored_dictionary.hpp"
 
+#include "runtime/columns/gather.hpp"
+
 #include <unordered_set>
 
 namespace volley {
@@ -69,7 +71,7 @@ private:
       holders_.erase(holder);
       held_bytes_ -= holder->copy_bytes();
       const std::scoped_lock lock{holder->mutex_};
-      holder->decoded_.reset();
+      holder->decoded_ = {};
       holder->rows_without_copy_ = 0;
     }
   }
@@ -84,29 +86,67 @@ stored_dictionary::~stored_dictionary() {
   copies::of_process().remove(*this);
 }
 
-std::shared_ptr<const column> stored_dictionary::decoded_for(size_t rows) const {
+size_t stored_dictionary::copy_bytes() const {
+  const size_t entry_bytes = entries_.decoded_bytes + (size_t{entries_.count} * sizeof(uint32_t));
+  return has_few_repeats() ? entry_bytes * 3 / 2 : entry_bytes;
+}
+
+stored_dictionary::decoded_copy stored_dictionary::decode() const {
+  column entries = decode_whole(entries_);
+  if (has_few_repeats()) {
+    buffer<uint32_t> codes{rows_};
+    codes_.read(0, {codes.data(), rows_});
+    size_t row_bytes = rows_ * sizeof(uint32_t); // The few repeats may be of a very long entry.
+    for (const uint32_t code : codes)
+      row_bytes += entries.flat_text(code).size();
+    if (row_bytes <= copy_bytes())
+      return {std::make_shared<const column>(volley::gather(entries, codes.span())), true};
+  }
+  return {std::make_shared<const column>(std::move(entries))};
+}
+
+stored_dictionary::decoded_copy stored_dictionary::copy_for(size_t rows) const {
   std::unique_lock lock{mutex_};
   last_use_.store(copies::of_process().now(), std::memory_order_relaxed);
-  if (decoded_)
+  if (decoded_.texts)
     return decoded_;
-  rows_without_copy_ += rows;
+  // A whole batch is the start of a scan, which will go on to ask for every entry.
+  rows_without_copy_ += rows >= batch_rows ? entries_.count : rows;
   const bool pays = rows_without_copy_ * entries_per_lone_read >= entries_.count;
   const bool fits = copy_bytes() <= always_copied_bytes ||
                     (copy_bytes() <= most_copied_bytes() / 4 && !memory::is_short(copy_bytes()));
   if (!pays || !fits)
-    return nullptr;
-  auto made = decoded_ = std::make_shared<const column>(decode_whole(entries_));
+    return {};
+  decoded_copy made = decoded_ = decode();
   lock.unlock();
   copies::of_process().add(*this);
   return made;
 }
 
-column stored_dictionary::texts_of(buffer<uint32_t> codes, null_flags nulls) const {
+column stored_dictionary::read(size_t first, size_t count, null_flags nulls) const {
+  decoded_copy copy = copy_for(count);
+  if (copy.is_by_row)
+    return copy.texts->slice(first, count).with_nulls(std::move(nulls));
+  buffer<uint32_t> codes{count};
+  codes_.read(first, {codes.data(), count});
+  return texts_of(std::move(codes), std::move(nulls), std::move(copy));
+}
+
+column stored_dictionary::gather(row_span picked, null_flags nulls) const {
+  decoded_copy copy = copy_for(picked.size());
+  if (copy.is_by_row)
+    return volley::gather(*copy.texts, picked).with_nulls(std::move(nulls));
+  buffer<int64_t> wide{picked.size()};
+  codes_.gather(picked, wide.data());
+  buffer<uint32_t> codes{picked.size()};
+  kernels::narrow(wide.span(), 0, sizeof(uint32_t), reinterpret_cast<char*>(codes.data()));
+  return texts_of(std::move(codes), std::move(nulls), std::move(copy));
+}
+
+column stored_dictionary::texts_of(buffer<uint32_t> codes, null_flags nulls, decoded_copy copy) const {
+  if (copy.texts)
+    return column::of_codes(codes.share(), std::move(copy.texts), std::move(nulls));
   constexpr size_t rows_ahead = 8;
-  // A whole batch is the start of a scan, which will go on to ask for every entry.
-  const size_t expected_rows = codes.size() >= batch_rows ? entries_.count : codes.size();
-  if (auto decoded = decoded_for(expected_rows))
-    return column::of_codes(codes.share(), std::move(decoded), std::move(nulls));
   column_builder texts{type_kind::text};
   text_reader reader;
   for (size_t row = 0; row < codes.size(); ++row) {

@@ -30,7 +30,7 @@ uint64_t common_step(std::span<const int64_t> values, int64_t min) {
 }
 
 int64_t base_at(const stored_numbers& numbers, size_t index) {
-  return numbers.block_bases.empty() ? numbers.min : numbers.block_bases[index / segment_block_rows];
+  return numbers.has_block_bases ? numbers.block_bounds[index / segment_block_rows].min : numbers.min;
 }
 
 /// Calls `use(done, length, base)` for runs of at most `most` numbers that share a base.
@@ -39,7 +39,7 @@ void for_each_run(const stored_numbers& numbers, size_t first, size_t count, siz
   for (size_t done = 0; done < count;) {
     const size_t index = first + done;
     const size_t with_base =
-        numbers.block_bases.empty() ? most : segment_block_rows - (index % segment_block_rows);
+        numbers.has_block_bases ? segment_block_rows - (index % segment_block_rows) : most;
     const size_t length = std::min({most, with_base, count - done});
     use(done, length, base_at(numbers, index));
     done += length;
@@ -62,17 +62,23 @@ void pack_numbers(std::span<const int64_t> values, stored_numbers& stored) {
   stored.data = words.share().as<char>();
 }
 
+shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values) {
+  buffer<kernels::extremes> bounds;
+  for (size_t first = 0; first < values.size(); first += segment_block_rows)
+    bounds.push_back(
+        kernels::find_extremes(values.subspan(first, std::min(segment_block_rows, values.size() - first))));
+  return bounds.share();
+}
+
 stored_numbers store_numbers(const shared_array<int64_t>& values, bool may_have_step) {
   if (values.empty())
     return {};
-  stored_numbers stored{.min = INT64_MAX, .max = INT64_MIN};
-  buffer<int64_t> bases;
+  stored_numbers stored{.min = INT64_MAX, .max = INT64_MIN, .block_bounds = find_block_bounds(values.span())};
   uint64_t widest_block = 1;
-  for (const auto [min, max] : find_block_bounds(values.span())) {
+  for (const auto [min, max] : stored.block_bounds) {
     stored.min = std::min(stored.min, min);
     stored.max = std::max(stored.max, max);
     widest_block = std::max(widest_block, distance_between(min, max));
-    bases.push_back(min);
   }
   uint64_t distance = distance_between(stored.min, stored.max);
   if (distance == 0)
@@ -80,7 +86,7 @@ stored_numbers store_numbers(const shared_array<int64_t>& values, bool may_have_
   // Bases make reading at random slower, so they must save at least two bits.
   if (widest_block <= distance / 4 &&
       static_cast<unsigned>(std::bit_width(widest_block)) <= kernels::most_packed_bits) {
-    stored.block_bases = bases.share();
+    stored.has_block_bases = true;
     distance = widest_block;
   }
   if (const uint64_t step = may_have_step ? common_step(values.span(), stored.min) : 1;
@@ -88,7 +94,11 @@ stored_numbers store_numbers(const shared_array<int64_t>& values, bool may_have_
     stored.step = step;
   stored.bits = std::max<uint32_t>(std::bit_width(distance / stored.step), 1);
   if (stored.bits > kernels::most_packed_bits)
-    return {.min = stored.min, .max = stored.max, .bits = 64, .data = values.as<char>()};
+    return {.min = stored.min,
+            .max = stored.max,
+            .bits = 64,
+            .block_bounds = stored.block_bounds,
+            .data = values.as<char>()};
   pack_numbers(values.span(), stored);
   return stored;
 }
@@ -107,14 +117,6 @@ void mark_unpacked(const stored_numbers& numbers, size_t first, size_t count, in
 }
 
 } // namespace
-
-shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values) {
-  buffer<kernels::extremes> bounds;
-  for (size_t first = 0; first < values.size(); first += segment_block_rows)
-    bounds.push_back(
-        kernels::find_extremes(values.subspan(first, std::min(segment_block_rows, values.size() - first))));
-  return bounds.share();
-}
 
 stored_numbers stored_numbers::of(const shared_array<int64_t>& values) {
   return store_numbers(values, true);
@@ -171,7 +173,7 @@ void stored_numbers::gather(row_span indexes, int64_t* output) const {
   } else if (is_full_width()) {
     std::ranges::transform(indexes, output,
                            [all = data.as<int64_t>().data()](uint32_t at) { return all[at]; });
-  } else if (step == 1 && block_bases.empty()) {
+  } else if (step == 1 && !has_block_bases) {
     kernels::gather_bits(data.data(), bits, indexes, min, output);
   } else {
     kernels::gather_bits(data.data(), bits, indexes, 0, output);

@@ -15,8 +15,9 @@ struct stored_numbers {
   int64_t max = 0;
   uint32_t step = 1; ///< If not 1, `bits` is at most 32.
   uint32_t bits = 0; ///< 0 if all are equal. Else 1 to 56, or 64, and then the values are stored as they are.
-  shared_array<int64_t> block_bases; ///< If there are none, `min` is the base.
-  shared_array<char> data;           ///< Whole words.
+  bool has_block_bases = false; ///< Whether the base is the block's least value, and not `min`.
+  shared_array<kernels::extremes> block_bounds;
+  shared_array<char> data; ///< Whole words.
 
   static stored_numbers of(const shared_array<int64_t>& values);
   /// For codes, flags and offsets, whose step is always 1.
@@ -38,7 +39,5 @@ struct stored_numbers {
   /// Asks the processor to start loading these.
   void prefetch(size_t first, size_t count) const;
 };
-
-shared_array<kernels::extremes> find_block_bounds(std::span<const int64_t> values);
 
 } // namespace volley

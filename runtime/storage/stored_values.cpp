@@ -63,8 +63,6 @@ column column_of_numbers(const stored_values& stored, buffer<int64_t> numbers, n
       kernels::divide_into_reals({numbers.data(), numbers.size()}, stored.divisor);
     return column::of_reals(numbers.share().as<double>(), std::move(nulls));
   }
-  if (stored.shape == layout::texts && !numbering)
-    return stored.dictionary->texts_of(narrowed<uint32_t>(numbers), std::move(nulls));
   if (stored.shape == layout::texts && !numbering->empty()) {
     const uint32_t* const table = numbering->data();
 #pragma GCC unroll 8
@@ -112,8 +110,8 @@ stored_values stored_values::of(const column& values) {
     store_reals(values, stored);
   } else if (stored.shape == layout::texts) {
     stored.numbers = stored_numbers::of_narrow(values.codes());
-    stored.dictionary =
-        std::make_shared<const stored_dictionary>(front_coded_texts::of(*values.dictionary()));
+    stored.dictionary = std::make_shared<const stored_dictionary>(front_coded_texts::of(*values.dictionary()),
+                                                                  stored.numbers, stored.rows);
   } else if (stored.shape == layout::lists) {
     stored.numbers = stored_numbers::of_narrow(offsets_from_zero(values.offsets()).span());
     stored.children.push_back(of(used_elements(values)));
@@ -143,7 +141,7 @@ column stored_values::read(size_t first, size_t count, const code_numbering& num
     return column::of_lists(bounds.share(), std::move(elements), std::move(flags));
   }
   if (shape == layout::texts && !numbering)
-    return dictionary->texts_of(read_numbers<uint32_t>(numbers, first, count), std::move(flags));
+    return dictionary->read(first, count, std::move(flags));
   if (!numbers.is_full_width())
     return column_of_numbers(*this, read_numbers<int64_t>(numbers, first, count), std::move(flags),
                              numbering);
@@ -168,6 +166,8 @@ column stored_values::gather(row_span picked, const code_numbering& numbering) c
                              [=](const stored_values& member) { return member.gather(picked); });
   if (shape == layout::lists)
     return gather_lists(*this, picked, std::move(flags), numbering);
+  if (shape == layout::texts && !numbering)
+    return dictionary->gather(picked, std::move(flags));
   return column_of_numbers(*this, gather_numbers(numbers, picked), std::move(flags), numbering);
 }
 

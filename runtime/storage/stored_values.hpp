@@ -26,10 +26,14 @@ struct stored_values {
 
   bool has_nulls() const { return nulls.max != 0; }
   bool holds_numbers() const { return shape == layout::integers || shape == layout::reals; }
+  /// Whether a read gives one number for each row.
+  bool gives_numbers(const code_numbering& numbering) const {
+    return holds_numbers() || (shape == layout::texts && numbering);
+  }
 
   column read(size_t first, size_t count, const code_numbering& numbering = {}) const;
-  /// Those of `count` rows from `first` on whose bit is set, which are `marked`. Only for numbers and text
-  /// without NULLs.
+  /// Those of `count` rows from `first` on whose bit is set, which are `marked`. Only where it gives numbers,
+  /// and none is NULL.
   column read_marked(size_t first, size_t count, std::span<const uint64_t> bitmap, size_t marked,
                      const code_numbering& numbering) const;
   column gather(row_span picked, const code_numbering& numbering = {}) const;

@@ -139,6 +139,55 @@ BOOST_AUTO_TEST_CASE(front_coded_texts_are_found_and_read_in_any_order) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(templated_texts_are_compressed_and_read_back) {
+  random_columns random{2};
+  std::vector<value> lines;
+  size_t plain_bytes = 0;
+  for (size_t row = 0; row < 20'000; ++row) {
+    std::string line = fmt::format("{:x} GET /shop/cart?item={} took {} ms", random.below(1U << 30U),
+                                   random.below(100), random.below(10));
+    if (row % 100 == 0)
+      line += static_cast<char>(random.below(256)); // Too rare for a symbol.
+    plain_bytes += line.size();
+    lines.emplace_back(std::move(line));
+  }
+  BOOST_TEST(write(type_kind::text, make_column(type_kind::text, lines)).file_bytes < plain_bytes / 2);
+  BOOST_CHECK(read(path) == lines);
+  const segment opened{path};
+  const stored_values& stored = opened.find_column("c")->data;
+  const front_coded_texts& entries = stored.dictionary->entries();
+  BOOST_TEST(!entries.compression.empty());
+  for (const uint32_t row : random.rows(200, lines.size())) {
+    BOOST_CHECK(stored.gather({&row, 1}).value_at(0) == lines[row]);
+    BOOST_TEST(entries.text_at(entries.lower_bound(lines[row].text())) == lines[row].text());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(each_compressed_run_expands_on_its_own) {
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    random_columns random{seed};
+    buffer<char> bytes;
+    std::vector<uint32_t> starts;
+    for (size_t runs = 1 + random.below(40); runs > 0; --runs) {
+      starts.push_back(bytes.size());
+      for (size_t left = 100 + random.below(900); left > 0; --left)
+        bytes.push_back(static_cast<char>(random.below(60) == 0 ? random.below(256) : 255 * random.below(2)));
+    }
+    const symbol_table table = symbol_table::suiting(bytes.span());
+    BOOST_REQUIRE(!table.empty());
+    std::vector<uint32_t> moved = starts;
+    const buffer<char> codes = table.compress(bytes.span(), moved);
+    starts.push_back(bytes.size());
+    moved.push_back(codes.size());
+    for (size_t run = 0; run + 1 < starts.size(); ++run) {
+      std::string expanded(codes.size() * symbol_table::most_symbol_bytes, '?');
+      table.expand({codes.data() + moved[run], codes.data() + moved[run + 1]}, expanded.data());
+      BOOST_TEST(expanded.starts_with({bytes.data() + starts[run], bytes.data() + starts[run + 1]}),
+                 "seed " << seed);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_ranking_numbers_the_texts_of_all_dictionaries_in_order) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     random_columns random{seed};
