@@ -99,6 +99,7 @@ public:
   }
 
   void survey(table_survey& table) override {
+    table.add_header(*block_);
     for (std::vector<row_fault> faults; select_rows(faults); faults.clear()) {
       table.add_rows(first_fields_.size());
       for (size_t position = 0; position < names().size(); ++position)

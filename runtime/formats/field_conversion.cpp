@@ -123,7 +123,9 @@ column convert_numbers(field_span fields, const conversion_options& options,
     const std::string_view text = without_spaces(fields[row]);
     if (options.unusual_numbers != nullptr && !text.empty())
       options.unusual_numbers->add(type_evidence::kind_of(text));
-    const std::optional<Number> number = text.empty() ? std::nullopt : read_any(text, options);
+    std::optional<Number> number = text.empty() ? std::nullopt : read_any(text, options);
+    if (const auto narrow = number || text.empty() ? std::nullopt : without_full_width(text))
+      number = read_any(*narrow, options);
     output[row] = number.value_or(0);
     if (number)
       continue;

@@ -1,12 +1,12 @@
 #include "runtime/formats/format_detection.hpp"
 
 #include "runtime/formats/delimited_text.hpp"
+#include "runtime/formats/label_rows.hpp"
 #include "runtime/formats/text_stream.hpp"
 #include "runtime/formats/type_evidence.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/unicode.hpp"
 
-#include <cctype>
-#include <cmath>
 #include <map>
 
 namespace volley {
@@ -16,8 +16,7 @@ constexpr std::string_view spaces = " \t\r\n";
 
 /// In lower case, and from before any extension of a compressor.
 std::string extension_of(std::string_view path) {
-  std::string name{path.substr(path.rfind('/') + 1)};
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  std::string name = with_case(path.substr(path.rfind('/') + 1), letter_case::lower);
   for (const std::string_view packed : {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"})
     if (name.ends_with(packed))
       name.resize(name.size() - packed.size());
@@ -144,6 +143,7 @@ public:
     if (!has_header.value_or(is_header(first_row_)))
       for (size_t position = 0; position < rows_[first_row_].values.size(); ++position)
         format.columns.push_back(default_column_name(position));
+    format.skips_units = format.columns.empty() && gives_units(first_row_ + 1);
     return format;
   }
 
@@ -175,19 +175,34 @@ private:
     }
   }
 
+  type_evidence evidence_below(size_t row, size_t position) const {
+    type_evidence below;
+    for (const sample_row& other : std::span{rows_}.subspan(row + 1))
+      if (position < other.values.size())
+        below.add(kind_of_value(other.values[position]));
+    return below;
+  }
+
   /// Whether some column holds text in this row, but only numbers, times or booleans below it.
   bool labels_typed_column(size_t row) const {
     const std::vector<std::string>& labels = rows_[row].values;
     for (size_t position = 0; position < labels.size(); ++position) {
-      type_evidence below;
-      for (const sample_row& other : std::span{rows_}.subspan(row + 1))
-        if (position < other.values.size())
-          below.add(kind_of_value(other.values[position]));
+      const type_evidence below = evidence_below(row, position);
       if (kind_of_value(labels[position]) == type_evidence::text && below.has(~type_evidence::missing_mark) &&
           !below.has(type_evidence::text))
         return true;
     }
     return false;
+  }
+
+  /// Above text, `m` or `(none)` may well be a value.
+  bool gives_units(size_t row) const {
+    if (row >= rows_.size() || !is_units_row(rows_[row].values) || !labels_typed_column(row))
+      return false;
+    for (size_t position = 0; position < rows_[row].values.size(); ++position)
+      if (is_unit(rows_[row].values[position]) && evidence_below(row, position).has(type_evidence::text))
+        return false;
+    return true;
   }
 
   bool is_header(size_t row) const {
@@ -279,55 +294,48 @@ input_format detect_delimited(std::string_view path, std::string_view text, std:
   return best->finish(hints.has_header);
 }
 
-bool is_totals_label(std::string_view text) {
-  static constexpr auto labels = std::to_array<std::string_view>({"Total", "Totals", "Grand Total", "Sum"});
-  text = without_spaces(text.substr(0, text.find(':')));
-  return std::ranges::any_of(labels,
-                             [text](std::string_view label) { return equals_in_any_case(text, label); });
-}
-
-/// Whether the last of some lines holds, in some column, the sum of two or more numbers above it.
-bool ends_with_sum(const delimited_text& lines, size_t last, decimal_mark mark) {
-  constexpr double tolerance = 1e-9;
-  const std::vector<std::string> totals = lines.values_of_line(last);
-  const auto number_in = [mark](std::string_view field) {
-    return parse_real(as_plain_number(without_spaces(field), mark).value_or(""));
-  };
-  std::vector<std::pair<double, size_t>> sums(totals.size());
-  for (size_t line = 0; line < last; ++line) {
-    const std::vector<std::string> values = lines.values_of_line(line);
-    for (size_t position = 0; position < std::min(values.size(), sums.size()); ++position)
-      if (const std::optional<double> number = number_in(values[position]); number && *number != 0)
-        sums[position] = {sums[position].first + *number, sums[position].second + 1};
-  }
-  for (size_t position = 0; position < totals.size(); ++position) {
-    const auto [sum, terms] = sums[position];
-    if (terms > 1 &&
-        std::abs(sum - number_in(totals[position]).value_or(HUGE_VAL)) <= tolerance * std::abs(sum))
-      return true;
-  }
-  return false;
-}
-
-/// How the last row of a whole file starts, if it adds up the others and no other starts alike.
-std::string start_of_totals_row(std::string_view text, const input_format& format) {
-  buffer<char> copy{text.substr(0, text.find_last_not_of(std::string{spaces} + format.delimiter) + 1)};
-  copy.push_back('\n');
-  delimited_text lines{format};
-  lines.load(copy);
-  const size_t count = lines.index().line_count();
-  if (count == 0 || !is_totals_label(lines.values_of_line(count - 1).front()))
-    return {};
-  const std::string start = std::string{lines.spelling(lines.index().lines[count - 1])} + format.delimiter;
-  const bool adds_up = ends_with_sum(lines, count - 1, decimal_mark::point) ||
-                       ends_with_sum(lines, count - 1, decimal_mark::comma);
-  return adds_up && text.find(start) == lines.index().line_start(count - 1) ? start : "";
-}
-
 void refuse_binary(std::string_view path, std::string_view text) {
+  constexpr size_t tar_mark_offset = 257;
+  if (text.size() > tar_mark_offset && text[tar_mark_offset - 1] == '\0' &&
+      text.substr(tar_mark_offset).starts_with("ustar"))
+    throw unreadable_input(path, "", "It is a tar archive.").hint("Unpack it, and read its files.");
   if (text.substr(0, text.find_first_of("\r\n")).find('\0') != std::string_view::npos)
     throw unreadable_input(path, "line [1]", "It is not Parquet, nor CSV, TSV or JSON in UTF-8.")
         .hint("UTF-16 needs a byte order mark, or an [encoding] in EXTERN's input format.");
+}
+
+/// Its last line is ended, if it is the file's last too.
+text_sample sample_lines(const input_file& file, const std::string& encoding) {
+  text_sample sample = sample_text(file, encoding);
+  if (sample.is_whole)
+    sample.text.push_back('\n');
+  return sample;
+}
+
+bool is_blank_text(std::string_view text) {
+  return text.find_first_not_of(spaces) == std::string_view::npos;
+}
+
+std::string_view line_at(std::string_view text, size_t lines_before) {
+  text.remove_prefix(size_of_lines(text, lines_before).value_or(text.size()));
+  return text.substr(0, text.find_first_of("\r\n"));
+}
+
+/// The lines that were found above the first file's table are skipped in all, where they might be rows.
+void check_titles(std::span<const input_file> others, std::string_view first_text, const input_format& format,
+                  const format_hints& hints) {
+  const std::string_view first_line = line_at(first_text, format.skipped_lines);
+  for (const input_file& file : others) {
+    const text_sample sample = sample_lines(file, format.encoding);
+    const std::string_view text = text_of(sample.text);
+    if (!is_blank_text(text) && line_at(text, format.skipped_lines) != first_line &&
+        detect_delimited(file.path, text, format.list_delimiter, hints).skipped_lines != format.skipped_lines)
+      throw unreadable_input(
+          file.path, "",
+          fmt::format("Its table does not start on line [{}], as that of the first file does.",
+                      format.skipped_lines + 1))
+          .hint("Read such files apart.");
+  }
 }
 
 } // namespace
@@ -376,11 +384,9 @@ input_format detect_format(const std::vector<input_file>& files, std::string_vie
       format = input_format{.kind = format_kind::parquet};
       continue;
     }
-    text_sample sample = sample_text(file, hints.encoding);
-    if (sample.is_whole)
-      sample.text.push_back('\n');
+    const text_sample sample = sample_lines(file, hints.encoding);
     const std::string_view text = text_of(sample.text);
-    if (text.find_first_not_of(spaces) == std::string_view::npos)
+    if (is_blank_text(text))
       continue;
     const format_kind kind = named_kind.value_or(kind_by_content(text));
     if (kind != format_kind::parquet)
@@ -391,6 +397,8 @@ input_format detect_format(const std::vector<input_file>& files, std::string_vie
     format->spelling.dates = date_order_named(hints.date_order);
     if (kind == format_kind::delimited && sample.is_whole && files.size() == 1)
       format->comment = start_of_totals_row(text, *format);
+    if (format->skipped_lines > hints.skipped_lines.value_or(0))
+      check_titles({&file + 1, files.data() + files.size()}, text, *format, hints);
   }
   return format.value_or(input_format{});
 }

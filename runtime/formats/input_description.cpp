@@ -26,6 +26,7 @@ input_format parse_delimited(const json& description, bool is_csv) {
   input_format format{.delimiter = description.text_or("delimiter", is_csv ? "," : "\t"),
                       .has_quotes = is_csv,
                       .list_delimiter = description.text_or("listDelimiter", "\x01"),
+                      .skips_units = description.boolean_or("skipUnitsRow", false),
                       .trims_spaces = description.boolean_or("trimSpaces", false),
                       .skips_empty_rows = description.boolean_or("skipEmptyRows", false),
                       .quotes_nulls = description.boolean_or("quotedNulls", false),
@@ -132,6 +133,7 @@ std::string input_format::to_json() const {
     else
       description.set("columns", array_of(columns));
     set_unless("skipHeaderRows", skipped_lines, 0U);
+    set_unless("skipUnitsRow", skips_units, false);
     set_unless("trimSpaces", trims_spaces, false);
     set_unless("skipEmptyRows", skips_empty_rows, false);
     set_unless("quotedNulls", quotes_nulls, false);

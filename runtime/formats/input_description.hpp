@@ -43,6 +43,7 @@ struct input_format {
   std::string list_delimiter;       ///< Empty if no field is a list.
   std::vector<std::string> columns; ///< Empty if a header names them.
   size_t skipped_lines = 0;
+  bool skips_units = false; ///< The row under a header is left out if it holds only units.
   bool trims_spaces = false;
   bool skips_empty_rows = false;
   bool quotes_nulls = false; ///< `""` is NULL, as in files that quote every field.

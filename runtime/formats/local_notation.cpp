@@ -1,13 +1,13 @@
 #include "runtime/formats/local_notation.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/unicode.hpp"
 
 #include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace volley {
 namespace {
@@ -150,6 +150,23 @@ bool equals_in_any_case(std::string_view text, std::string_view word) {
 bool is_missing_mark(std::string_view text) {
   static constexpr auto marks = std::to_array<std::string_view>({"NA", "n/a", "#N/A", "NULL", "\\N"});
   return std::ranges::any_of(marks, [text](std::string_view mark) { return equals_in_any_case(text, mark); });
+}
+
+std::optional<std::string> without_full_width(std::string_view text) {
+  constexpr std::string_view first_wide = "！";
+  constexpr std::string_view last_wide = "～";
+  std::string narrow;
+  for (size_t start = 0; start < text.size();) {
+    const std::string_view character = character_at(text, start);
+    start += character.size();
+    if (character.size() != first_wide.size() || character < first_wide || character > last_wide) {
+      narrow += character;
+      continue;
+    }
+    // The forms lie in ASCII's order, and each continuation byte holds six bits.
+    narrow += static_cast<char>('!' + (64 * (character[1] - first_wide[1])) + (character[2] - first_wide[2]));
+  }
+  return narrow.size() < text.size() ? std::optional{narrow} : std::nullopt;
 }
 
 std::optional<std::string> as_plain_number(std::string_view text, decimal_mark mark) {

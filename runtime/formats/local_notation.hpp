@@ -34,6 +34,9 @@ bool equals_in_any_case(std::string_view text, std::string_view word);
 /// `NA`, `n/a`, `#N/A`, `NULL` or `\N`, in any case.
 bool is_missing_mark(std::string_view text);
 
+/// `12` for `１２`. Nothing if the text has no full-width form of an ASCII character.
+std::optional<std::string> without_full_width(std::string_view text);
+
 /// `-1234.5` for `−1.234,5`. Empty if a mark between digits is out of place; nothing else is checked.
 std::optional<std::string> as_plain_number(std::string_view text, decimal_mark mark);
 

@@ -4,19 +4,13 @@
 #include "runtime/formats/delimited_text.hpp"
 #include "runtime/formats/file_listing.hpp"
 #include "runtime/formats/format_detection.hpp"
-#include "runtime/formats/nested_types.hpp"
+#include "runtime/formats/inference_cache.hpp"
+#include "runtime/formats/parallel_pass.hpp"
 #include "runtime/formats/parquet/table_schema.hpp"
 #include "runtime/formats/path_columns.hpp"
-#include "runtime/formats/sample_check.hpp"
-#include "runtime/functions/json_shape.hpp"
 #include "runtime/json/json.hpp"
 
-#include <sys/stat.h>
-
-#include <ctime>
-#include <future>
 #include <set>
-#include <thread>
 
 namespace volley {
 namespace {
@@ -35,79 +29,12 @@ table_survey survey_blocks(block_dealer& blocks, size_t most_blocks = SIZE_MAX) 
   return survey;
 }
 
-/// The answers of as many calls of `work` at once as the size of the input is worth.
-template <class Work>
-auto run_on_threads(uint64_t total_bytes, Work work) {
-  constexpr uint64_t bytes_worth_a_thread = uint64_t{4} << 20U;
-  constexpr uint64_t max_threads = 8;
-  const auto threads = std::min<uint64_t>(
-      {total_bytes / bytes_worth_a_thread, std::thread::hardware_concurrency(), max_threads});
-  std::vector<std::future<decltype(work())>> others;
-  for (uint64_t thread = 1; thread < threads; ++thread)
-    others.push_back(std::async(std::launch::async, work));
-  std::vector<decltype(work())> answers;
-  answers.push_back(work());
-  for (auto& other : others)
-    answers.push_back(other.get());
-  return answers;
-}
-
 /// Reads every row, since the last one can change a column's type.
 table_survey survey_all(block_dealer& blocks, uint64_t total_bytes) {
   table_survey survey;
   for (const table_survey& part : run_on_threads(total_bytes, [&] { return survey_blocks(blocks); }))
     survey.merge(part);
   return survey;
-}
-
-bool scan_fits_sample(const external_input& input, const std::vector<field>& columns, uint64_t total_bytes) {
-  // Bad rows are for the query itself to report.
-  const auto scan = open_scan(input, columns, {.max_parse_exceptions = -1});
-  std::atomic<bool> fits = true;
-  run_on_threads(total_bytes, [&] {
-    try {
-      for (const auto reader = scan->make_reader(); fits && reader->next();) {
-      }
-    } catch (const query_error&) {
-      fits = false;
-    }
-    return 0;
-  });
-  return fits;
-}
-
-std::vector<json_shape> survey_shapes(external_reader& reader, size_t column_count,
-                                      size_t least_rows = SIZE_MAX) {
-  std::vector<json_shape> shapes(column_count);
-  std::optional<batch> rows;
-  for (size_t seen = 0; seen < least_rows && (rows = reader.next()); seen += rows->rows)
-    for (size_t position = 0; position < column_count; ++position)
-      for (size_t row = 0; row < rows->rows; ++row)
-        if (const column& documents = rows->columns[position]; !documents.is_null(row))
-          shapes[position].add({documents.text(row)});
-  return shapes;
-}
-
-/// The first rows give the order of their members. Others follow by name, whichever thread met them.
-std::vector<data_type> scan_nested_types(const external_input& input, const std::vector<field>& columns,
-                                         uint64_t total_bytes) {
-  const auto scan = open_scan(input, columns, {.max_parse_exceptions = -1});
-  const auto first_reader = scan->make_reader();
-  std::vector<json_shape> shapes = survey_shapes(*first_reader, columns.size(), 1);
-  std::atomic_flag is_first_taken;
-  const auto parts = run_on_threads(total_bytes, [&] {
-    const auto own_reader = is_first_taken.test_and_set() ? scan->make_reader() : nullptr;
-    return survey_shapes(own_reader ? *own_reader : *first_reader, columns.size());
-  });
-  std::vector<data_type> types;
-  for (size_t position = 0; position < columns.size(); ++position) {
-    json_shape later;
-    for (const std::vector<json_shape>& part : parts)
-      later.merge(part[position]);
-    shapes[position].merge(later);
-    types.push_back(shapes[position].type());
-  }
-  return types;
 }
 
 /// Throws for the first row, if it is bad.
@@ -122,6 +49,11 @@ void settle(Choice& chosen, const std::set<Choice>& needed) {
     chosen = *needed.begin();
 }
 
+/// Between commas, a quoted `1,5` is as likely a list.
+bool may_have_decimal_comma(const input_format& format) {
+  return format.kind == format_kind::delimited && format.delimiter != ",";
+}
+
 void settle_notation(input_format& format, const surveyed_columns& columns) {
   std::set<decimal_mark> marks;
   std::set<date_order> orders;
@@ -131,7 +63,7 @@ void settle_notation(input_format& format, const surveyed_columns& columns) {
   }
   marks.erase(decimal_mark::unknown);
   orders.erase(date_order::unknown);
-  if (format.delimiter == ",") // There a quoted `1,5` is as likely a list.
+  if (!may_have_decimal_comma(format))
     marks.erase(decimal_mark::comma);
   if (format.kind == format_kind::delimited)
     settle(format.spelling.decimals, marks);
@@ -159,6 +91,10 @@ inferred_table table_of(const surveyed_columns& columns, const input_format& for
     if (format.kind == format_kind::delimited && has_neither_name_nor_value(columns, position))
       continue;
     table.columns.push_back({name, allowed_type(evidence.type(format.spelling), format)});
+    if (table.columns.back().type.is_numeric() && evidence.may_count_days() && format.infers_times)
+      unclear.set(
+          name, fmt::format("Column [{}] is read as numbers, which look like a spreadsheet's count of days.",
+                            name));
     const std::string reason = evidence.explain(format.spelling);
     if (reason.empty())
       continue;
@@ -185,7 +121,11 @@ std::optional<inferred_table> infer_from_sample(const listed_source& source, inp
   const surveyed_columns columns = survey_blocks(blocks, 1).columns();
   for (size_t position = 0; position < columns.size(); ++position) {
     const auto& [name, evidence] = columns[position];
-    if (evidence.depends_on_notation() || has_neither_name_nor_value(columns, position))
+    // A later `1,5` in a column that the scan does not read would make this one's `1.234` a thousand.
+    const bool may_be_grouped = may_have_decimal_comma(format) &&
+                                evidence.has(type_evidence::point_fraction) &&
+                                !evidence.has(type_evidence::needs_point | type_evidence::text);
+    if (may_be_grouped || evidence.depends_on_notation() || has_neither_name_nor_value(columns, position))
       return std::nullopt;
     format.sampled_kinds.emplace(name, evidence.kinds());
   }
@@ -199,6 +139,7 @@ inferred_table infer_text(const listed_source& source, input_format format) {
             .columns = {{format.fields_column, data_type::list_of(type_kind::text)}}};
   block_dealer blocks{source.files, format, {}};
   const table_survey survey = survey_all(blocks, source.total_bytes());
+  survey.check_headers();
   const surveyed_columns columns = survey.columns();
   const bool is_delimited = format.kind == format_kind::delimited;
   settle_notation(format, columns);
@@ -220,60 +161,6 @@ inferred_table infer_parquet(const listed_source& source, input_format format) {
   return {.input = {.input_format = format.to_json(), .estimated_rows = static_cast<double>(schema.rows)},
           .columns = parquet::settle_types(schema, source.files)};
 }
-
-/// Changes whenever one of the files does. Empty for a file so new that a change might not move its clock.
-std::string fingerprint_of(const listed_source& source, const input_format& format) {
-  constexpr std::time_t settling_seconds = 2;
-  if (source.files.front().inline_data)
-    return {};
-  std::string fingerprint = source.to_json() + format.to_json();
-  for (const input_file& file : source.files) {
-    struct stat status = {};
-    if (::stat(file.path.c_str(), &status) != 0 ||
-        status.st_ctim.tv_sec + settling_seconds > std::time(nullptr))
-      return {};
-    fingerprint += fmt::format("\n{} {} {}", status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-  }
-  return fingerprint;
-}
-
-std::string fingerprint_of(const external_input& input, const std::vector<field>& columns) {
-  std::string fingerprint =
-      fingerprint_of(listed_source::parse(input.input_source), input_format::parse(input.input_format));
-  for (const field& each : columns)
-    fingerprint += fingerprint.empty() ? "" : json_quoted(each.name);
-  return fingerprint;
-}
-
-/// The latest answers, so that only the first query on some files reads them twice.
-template <class Answer>
-class inference_cache {
-public:
-  std::optional<Answer> find(const std::string& fingerprint) {
-    const std::scoped_lock lock{mutex_};
-    const auto found = std::ranges::find(entries_, fingerprint, &entry::fingerprint);
-    return found == entries_.end() ? std::nullopt : std::optional{found->answer};
-  }
-
-  void add(std::string fingerprint, const Answer& answer) {
-    constexpr size_t max_entries = 64;
-    if (fingerprint.empty())
-      return;
-    const std::scoped_lock lock{mutex_};
-    if (entries_.size() == max_entries)
-      entries_.erase(entries_.begin());
-    entries_.push_back({std::move(fingerprint), answer});
-  }
-
-private:
-  struct entry {
-    std::string fingerprint;
-    Answer answer;
-  };
-
-  std::mutex mutex_;
-  std::vector<entry> entries_;
-};
 
 inferred_table infer(const listed_source& source, const input_format& format, bool* took_sample) {
   static inference_cache<inferred_table> cache;
@@ -305,6 +192,8 @@ inferred_table infer_table(std::span<const std::string> paths, const file_access
   const listed_source source{.files = list_paths(paths, access)};
   const input_format format = detect_format(source.files, list_delimiter, hints);
   inferred_table table = infer_with_paths(source, format, access);
+  if (format.skips_units)
+    table.notes.emplace_back("The row under the header is left out, since it holds units.");
   if (!format.comment.empty())
     table.notes.emplace_back("The last row is left out, since it holds the totals of the others.");
   return table;
@@ -314,28 +203,6 @@ inferred_table infer_table_as(std::span<const std::string> paths, const file_acc
                               const std::function<std::string(std::string_view path)>& format_for) {
   const listed_source source{.files = list_paths(paths, access)};
   return infer_with_paths(source, input_format::parse(format_for(source.files.front().path)), access);
-}
-
-bool sample_holds(const external_input& input, const std::vector<field>& columns) {
-  static inference_cache<bool> cache;
-  std::string fingerprint = fingerprint_of(input, columns);
-  if (const std::optional<bool> known = cache.find(fingerprint))
-    return *known;
-  const bool holds = scan_fits_sample(input, columns, listed_source::parse(input.input_source).total_bytes());
-  cache.add(std::move(fingerprint), holds);
-  return holds;
-}
-
-std::vector<data_type> infer_nested_types(const external_input& input, const std::vector<field>& columns) {
-  static inference_cache<std::vector<data_type>> cache;
-  if (columns.empty())
-    return {};
-  std::string fingerprint = fingerprint_of(input, columns);
-  if (std::optional<std::vector<data_type>> known = cache.find(fingerprint))
-    return std::move(*known);
-  std::vector<data_type> types = scan_nested_types(input, columns, input.total_bytes);
-  cache.add(std::move(fingerprint), types);
-  return types;
 }
 
 inferred_table infer_columns(const external_input& input) {

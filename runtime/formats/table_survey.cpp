@@ -1,5 +1,9 @@
 #include "runtime/formats/table_survey.hpp"
 
+#include "runtime/formats/delimited_text.hpp"
+
+#include <set>
+
 namespace volley {
 namespace {
 
@@ -24,7 +28,26 @@ type_evidence& table_survey::column_at(const std::string& name, const place& see
 void table_survey::merge(const table_survey& other) {
   for (const auto& [name, found] : other.entries_)
     column_at(name, found.first_seen).merge(found.evidence);
+  headers_.insert(other.headers_.begin(), other.headers_.end());
   rows_ += other.rows_;
+}
+
+void table_survey::check_headers() const {
+  std::set<std::string_view> known;
+  for (const auto& [source, header] : headers_) {
+    const std::vector<std::string>& names = header->column_names;
+    if (names ==
+        distinct_names(std::vector<std::string>(names.size()))) // Its header is blank, or it has none.
+      continue;
+    if (!known.empty() &&
+        std::ranges::none_of(names, [&](std::string_view name) { return known.contains(name); }))
+      throw unreadable_input(
+          source->path, "the header",
+          fmt::format("It starts with [{}], and shares no column with the files before it.",
+                      excerpt(names.front())))
+          .hint("The files of a table need the same delimiter, and each its header.");
+    known.insert(names.begin(), names.end());
+  }
 }
 
 surveyed_columns table_survey::columns() const {

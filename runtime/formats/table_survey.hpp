@@ -16,7 +16,11 @@ public:
   /// `position` orders the columns that first appear in one block. The answer stays in place.
   type_evidence& column(const std::string& name, const text_block& block, size_t position);
   void add_rows(size_t count) { rows_ += count; }
+  void add_header(const text_block& block) { headers_.try_emplace(block.file, block.preamble); }
   void merge(const table_survey& other);
+
+  /// Refuses a file that shares no column with those before it. Its first row was likely no header.
+  void check_headers() const;
 
   uint64_t rows() const { return rows_; }
   /// In the order in which they first appear in the files.
@@ -32,6 +36,7 @@ private:
   type_evidence& column_at(const std::string& name, const place& seen);
 
   std::map<std::string, entry> entries_;
+  std::map<const input_file*, std::shared_ptr<const file_preamble>> headers_;
   uint64_t rows_ = 0;
 };
 

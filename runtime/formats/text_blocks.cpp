@@ -2,6 +2,7 @@
 
 #include "runtime/formats/delimited_text.hpp"
 #include "runtime/formats/json_records.hpp"
+#include "runtime/formats/label_rows.hpp"
 #include "runtime/formats/read_ahead.hpp"
 #include "runtime/formats/text_stream.hpp"
 #include "runtime/json/json_text.hpp"
@@ -152,7 +153,23 @@ private:
     if (!fields.index().malformed.empty())
       refuse(start, "Text follows a closing quote in the header. The [delimiter] may be another.");
     found.column_names = distinct_names(fields.values_of_line(0));
-    return start + index.line_start(1);
+    const std::optional<size_t> size =
+        format_.skips_units ? size_with_units(text.substr(start), index) : index.line_start(1);
+    return size ? std::optional{start + *size} : std::nullopt;
+  }
+
+  /// The size of the header, with the next row if that holds units. Nothing if that row has yet to be read.
+  std::optional<size_t> size_with_units(std::string_view text, const field_index& index) const {
+    for (size_t line = 1; line < index.line_count(); ++line) {
+      const size_t end = index.line_start(line + 1);
+      buffer<char> row{text.substr(0, end).substr(index.line_start(line))};
+      delimited_text fields{format_};
+      fields.load(row);
+      const std::vector<std::string> cells = fields.values_of_line(0);
+      if (std::ranges::any_of(cells, [](std::string_view cell) { return !without_spaces(cell).empty(); }))
+        return is_units_row(cells) ? end : index.line_start(1);
+    }
+    return is_at_end_ ? std::optional{index.line_start(1)} : std::nullopt;
   }
 
   void check_array_end(std::string_view text) {

@@ -69,8 +69,12 @@ value_kinds kind_of_number(std::string_view text) {
   const value_kinds with_comma = kind_of_number(text, decimal_mark::comma);
   if (with_point == 0 || with_comma == 0)
     return with_point | with_comma | when(with_point != 0, kind::needs_point) |
+           when(with_point != 0 && as_plain_number(text, decimal_mark::point) != text, kind::local_spelling) |
            when(with_comma != 0, kind::needs_comma);
-  return with_point | with_comma | when(text.find(',') != std::string_view::npos, kind::lone_comma);
+  if (text.find(',') != std::string_view::npos)
+    return with_point | with_comma | kind::lone_comma;
+  return with_point | with_comma |
+         when(as_plain_number(text, decimal_mark::point) != text, kind::local_spelling);
 }
 
 /// Timestamps keep only milliseconds.
@@ -113,6 +117,9 @@ value_kinds kind_of_any(std::string_view field) {
     return kinds;
   if (is_missing_mark(text))
     return kind::missing_mark;
+  if (const std::optional<std::string> narrow = without_full_width(text))
+    if (const value_kinds kinds = kind_of_any(*narrow); (kinds & (kind::number | kind::timestamp)) != 0)
+      return kinds;
   return read_special_real(text) ? kind::special_real : kind::text;
 }
 
@@ -175,6 +182,12 @@ value_kinds kind_of_longer_field(std::string_view field, std::string_view magnit
              : kind::number | kind::point_fraction | when(!may_be_grouped(magnitude, '.'), kind::needs_point);
 }
 
+/// From 20,000 up to 60,000.
+bool may_be_day_count(std::string_view number) {
+  constexpr size_t day_digits = 5;
+  return short_number::leading_digits(number) == day_digits && number.front() >= '2' && number.front() < '6';
+}
+
 /// As in `12/31/24`.
 bool has_short_year(std::string_view text) {
   const size_t end = std::min(text.find(' '), text.size());
@@ -202,6 +215,7 @@ void type_evidence::add_fields(std::span<const std::string_view> fields) {
     if (fields_tallied_ < tallied_fields && kinds != 0) {
       ++fields_tallied_;
       texts_tallied_ += kinds == text ? 1 : 0;
+      days_tallied_ += may_be_day_count(fields[row]) ? 1 : 0;
     }
     if ((kinds & ~kinds_) != 0) [[unlikely]]
       keep_example(fields[row], kinds);
@@ -220,6 +234,7 @@ void type_evidence::merge(const type_evidence& other) {
   kinds_ |= other.kinds_;
   fields_tallied_ += other.fields_tallied_;
   texts_tallied_ += other.texts_tallied_;
+  days_tallied_ += other.days_tallied_;
 }
 
 bool type_evidence::holds_only(value_kinds kinds) const {
@@ -237,7 +252,7 @@ notation type_evidence::needed_notation() const {
 
 type_kind type_evidence::scalar_kind(const notation& used) const {
   const bool has_commas = used.decimals == decimal_mark::comma;
-  if (has(missing_mark) && !used.is_local)
+  if (!used.is_local && (has(missing_mark) || (!has_commas && has(local_spelling | lone_comma))))
     return type_kind::text;
   if (holds_only(boolean))
     return type_kind::boolean;

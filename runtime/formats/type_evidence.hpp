@@ -37,6 +37,7 @@ public:
     single = 1U << 15U, ///< In JSON, outside an array.
     list = 1U << 16U,
     nested = 1U << 17U,
+    local_spelling = 1U << 18U, ///< Of a number with a point: it has groups, or another kind of minus.
   };
 
   /// The kinds of a raw field, or none if it is blank.
@@ -65,6 +66,8 @@ public:
   std::string explain(const notation& used) const;
   /// Whether that is down to how its values are spelled, and not to a stray one.
   bool is_unclear() const;
+  /// Whether its first values, as a spreadsheet's days, would all be dates from 1954 to 2064.
+  bool may_count_days() const { return days_tallied_ > 0 && days_tallied_ == fields_tallied_; }
 
 private:
   /// Of the first fields, to tell a column of text from one that holds a stray word.
@@ -77,6 +80,7 @@ private:
   value_kinds kinds_ = 0;
   uint32_t fields_tallied_ = 0;
   uint32_t texts_tallied_ = 0;
+  uint32_t days_tallied_ = 0;
   std::string example_; ///< The first text, or else the first value that depends on the notation.
 };
 

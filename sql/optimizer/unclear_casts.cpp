@@ -7,6 +7,16 @@
 namespace volley {
 namespace {
 
+/// A BIGINT is stored like a time, so comparisons and the `TIME_` functions take one without a cast.
+bool takes_as_time(const expression& call, size_t place) {
+  const auto is_time = [](const expression& tree) { return tree.type().is_temporal(); };
+  if (call.is_call(op::cast))
+    return is_time(call);
+  if (call.type() == type_kind::boolean)
+    return std::ranges::any_of(call.arguments(), is_time);
+  return place == 0 && call.function().starts_with("TIME_");
+}
+
 class unclear_columns {
 public:
   void visit(const plan& node) {
@@ -45,12 +55,19 @@ private:
   }
 
   void check(const expression& tree) const {
-    if (tree.is_call(op::cast) && (tree.type().is_numeric() || tree.type().is_temporal()))
-      if (const std::string* const note = note_on(tree.arguments().front()))
+    for (size_t place = 0; place < tree.arguments().size(); ++place) {
+      const expression& argument = tree.arguments()[place];
+      const std::string* const note = note_on(argument);
+      if (note == nullptr)
+        check(argument);
+      else if (argument.type().is_numeric() && takes_as_time(tree, place))
+        throw query_error{error_category::invalid_input, "{}", *note}.hint(
+            "Convert such days with MILLIS_TO_TIMESTAMP(CAST(ROUND((days - 25569) * 86400000) AS BIGINT)).");
+      else if (!argument.type().is_numeric() && tree.is_call(op::cast) &&
+               (tree.type().is_numeric() || tree.type().is_temporal()))
         throw query_error{error_category::invalid_input, "{}", *note}.hint(
             "Convert it with REPLACE or TIME_PARSE, or give EXTERN a [decimalMark] or a [dateOrder].");
-    for (const expression& argument : tree.arguments())
-      check(argument);
+    }
   }
 
   std::map<column_id, std::string> notes_;

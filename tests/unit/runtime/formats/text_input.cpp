@@ -249,6 +249,54 @@ BOOST_AUTO_TEST_CASE(accounts_have_their_own_minus_and_a_row_of_totals) {
   BOOST_TEST(holds(table_in("a\n(555)\n12-\n"), "a VARCHAR:"));
 }
 
+BOOST_AUTO_TEST_CASE(full_width_digits_read_as_plain_ones) {
+  BOOST_TEST(table_in("a,b,c\n１２,－０．５,２０２４／１／３１\n3,１，２３４．５,2024-02-01\n") ==
+             table_in("a,b,c\n12,-0.5,2024-01-31\n3,1234.5,2024-02-01\n"));
+  BOOST_TEST(table_in("a,b\n００７,ＡＢ１\n") == "a VARCHAR, b VARCHAR: ['００７', 'ＡＢ１']");
+}
+
+BOOST_AUTO_TEST_CASE(without_local_notation_such_numbers_are_inferred_as_text) {
+  const auto input = local(folder.write("t.csv", "a,b,c\n(1.50),\"1,234\",1'000\n"),
+                           R"({"type":"csv","findColumnsFromHeader":true})");
+  const inferred_table table = infer_columns(input);
+  BOOST_CHECK(read_rows(table.input, table.columns) == (row_list{{"(1.50)", "1,234", "1'000"}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_row_of_units_is_left_out_only_if_it_can_be_nothing_else) {
+  const std::string plain = table_in("a,b,c\nx,1,2.5\n");
+  for (const char* const saved : {"a,b,c\n,kg,°C\nx,1,2.5\n", "a,b,c\r\n-,[pieces],m/s²\r\nx,1,2.5\r\n",
+                                  "Report\n\na;b;c\n;-;(%)\nx;1;2,5\n"})
+    BOOST_TEST(table_in(saved) == plain + " The row under the header is left out, since it holds units.");
+  BOOST_TEST(holds(table_in("a,b\nx,kg\ny,1\n"), "['x', 'kg']"));
+  BOOST_TEST(holds(table_in("a,b\nm,-\nf,1\n"), "['m', '-']"));
+  BOOST_TEST(holds(table_in("a,b\n-,-\n1,2\n"), "['-', '-']"));
+  BOOST_TEST(holds(table_in("a,b\n,A1\n1,2\n"), "[NULL, 'A1']"));
+
+  write_below("t/1.csv", "a,b\nkg,m\n1,2\n");
+  write_below("t/2.csv", "a,b\n3,4\n");
+  const inferred_table table = infer_path(folder.path_of("t"));
+  BOOST_CHECK(read_rows(table.input, table.columns, {.block_bytes = 4}) == (row_list{{1, 2}, {3, 4}}));
+}
+
+BOOST_AUTO_TEST_CASE(files_that_are_laid_out_differently_lose_no_rows) {
+  const auto table_of = [&](std::string_view first, std::string_view second) {
+    write_below("t/1.csv", first);
+    write_below("t/2.csv", second);
+    return table_at(folder.path_of("t"));
+  };
+  const std::string titled = "January\n\na,b\n1,x\n";
+  BOOST_TEST(table_of(titled, "February\n\nb,a\ny,2\n") == "a BIGINT, b VARCHAR: [1, 'x'] [2, 'y']");
+  BOOST_TEST(table_of(titled, "February\n\na,b\n") == "a BIGINT, b VARCHAR: [1, 'x']");
+  BOOST_TEST(holds(table_of(titled, "a,b\n2,y\n"), "2.csv]: Its table does not start on line [3]"));
+  for (const char* const other : {"2,y\n3,z\n", "a;b\n2;y\n"})
+    BOOST_TEST(holds(table_of("a,b\n1,x\n", other), "shares no column with the files before it"));
+}
+
+BOOST_AUTO_TEST_CASE(a_tar_archive_is_called_one) {
+  const std::string header = std::string(512, '\0').replace(0, 5, "t.csv").replace(257, 5, "ustar");
+  BOOST_TEST(holds(table_in(header + "a\n1\n", "t.tar"), "It is a tar archive"));
+}
+
 BOOST_AUTO_TEST_CASE(local_dates_read_as_iso_ones) {
   const std::string iso = table_in("a,b\n2024-01-31,2024-02-03T00:05\n2024-02-03,2024-02-03T13:05:09\n");
   for (const char* const saved :
@@ -313,6 +361,14 @@ BOOST_AUTO_TEST_CASE(a_sample_is_checked_only_in_the_columns_that_are_read) {
   const inferred_table table = infer_path(path, {}, {.unrestricted = true, .took_sample = &took_sample});
   BOOST_TEST(sample_holds(table.input, {table.columns[0]}));
   BOOST_TEST(!sample_holds(table.input, {table.columns[1]}));
+}
+
+BOOST_AUTO_TEST_CASE(no_sample_is_taken_where_another_column_may_decide_the_decimal_mark) {
+  bool took_sample = false;
+  const std::string path =
+      folder.write("t.csv", "a;b\n" + repeated("1.234;2000000000\n", 70'000) + "1.234;0,5\n");
+  const inferred_table table = infer_path(path, {}, {.unrestricted = true, .took_sample = &took_sample});
+  BOOST_CHECK(read_rows(table.input, {table.columns[0]}).front() == value::list{1234});
 }
 
 BOOST_AUTO_TEST_CASE(drill_reads_rows_as_lists_and_keys_without_quotes) {
