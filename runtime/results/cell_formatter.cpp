@@ -469,15 +469,13 @@ bool is_container(const data_type& type) {
 
 /// As Avatica's driver reads them: milliseconds on the wall clock, or for a date its days.
 formatter_pointer make_for_jdbc(const data_type& type, const time_zone& zone) {
-  constexpr int64_t millis_in_day = 86'400'000;
   if (!type.is_temporal())
     return make_scalar(type.kind() == type_kind::time ? type_kind::bigint : type, quoting::json, zone);
-  return make_numbers<int64_t>(
-      quoting::json, [zone, is_date = type.kind() == type_kind::date](char* output, int64_t time) {
-        const int64_t local = zone.to_local(time);
-        return print_integer(output,
-                             is_date ? (local / millis_in_day) - (local % millis_in_day < 0 ? 1 : 0) : local);
-      });
+  return make_numbers<int64_t>(quoting::json,
+                               [zone, is_date = type.kind() == type_kind::date](char* output, int64_t time) {
+                                 const int64_t local = zone.to_local(time);
+                                 return print_integer(output, is_date ? day_of(local) : local);
+                               });
 }
 
 /// Inside an array nothing is turned into a string, and timestamps are integers. So are Druid's booleans and

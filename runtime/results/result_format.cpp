@@ -1,15 +1,12 @@
 #include "runtime/results/result_format.hpp"
 
 #include "runtime/base/error.hpp"
-
-#include <algorithm>
-#include <cctype>
+#include "runtime/text/unicode.hpp"
 
 namespace volley {
 
 result_format result_format::named(std::string_view name) {
-  std::string lowered{name};
-  std::ranges::transform(lowered, lowered.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string lowered = with_case(name, letter_case::lower);
   if (lowered == "object" || lowered == "objectlines")
     return {.has_keys = true, .is_lines = lowered != "object"};
   if (lowered == "array" || lowered == "arraylines")
