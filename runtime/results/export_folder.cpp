@@ -139,7 +139,8 @@ void export_writer::open_file() {
   file output = file::create(fmt::format("{}/part-{:04}-{:06}.{}", options_.staging, partition_,
                                          files_started_++, is_csv ? "csv" : "parquet"));
   file_ = is_csv ? std::make_unique<csv_writer>(std::move(output), options_)
-                 : parquet::make_writer(std::move(output), options_.columns);
+                 : parquet::make_writer(std::move(output), options_.columns,
+                                        time_zone::named(options_.time_zone));
 }
 
 } // namespace volley

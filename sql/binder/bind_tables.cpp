@@ -1,4 +1,5 @@
 #include "runtime/json/json.hpp"
+#include "runtime/time/time_zone.hpp"
 #include "sql/binder/listed_tables.hpp"
 #include "sql/binder/query_binder.hpp"
 #include "sql/parser/parser.hpp"
@@ -15,6 +16,24 @@ std::vector<field> parse_signature(const std::string& text) {
   for (const json& column : signature.elements())
     columns.push_back({column.at("name").text(), parse_native_type(column.at("type").text())});
   return columns;
+}
+
+/// A reader gives a date as midnight in UTC, but in a query it is midnight in the query's zone.
+plan with_dates_in_zone(plan rows, const call_context& calls, column_ids& ids) {
+  const auto holds_dates = [](const plan_column& column) {
+    return column.type == type_kind::date || column.type == data_type::list_of(type_kind::date);
+  };
+  if (std::ranges::none_of(rows.columns(), holds_dates) || time_zone::named(calls.time_zone).is_utc())
+    return rows;
+  projection moved{rows, ids};
+  for (const plan_column& column : rows.columns()) {
+    const data_type spelled =
+        column.type == type_kind::date ? type_kind::text : data_type::list_of(type_kind::text);
+    moved.add(holds_dates(column) ? make_cast(make_cast(column.reference(), spelled), column.type, calls)
+                                  : column.reference(),
+              column.name);
+  }
+  return moved.finish();
 }
 
 } // namespace
@@ -69,7 +88,7 @@ plan query_binder::read_external(external_input input, const std::vector<field>&
   for (const auto& [name, type] : columns)
     external.columns.push_back(ids_.make(type, name));
   tables_read_.emplace();
-  return external;
+  return with_dates_in_zone(std::move(external), calls_, ids_);
 }
 
 relation query_binder::bind_file(const syntax::source& written) {

@@ -86,10 +86,19 @@ void add_elements(std::vector<element>& schema, const field& added) {
   }
 }
 
+/// Parquet's dates belong to no zone.
+column as_local_times(const column& instants, const time_zone& zone) {
+  buffer<int64_t> local{instants.size()};
+  std::ranges::transform(instants.integers(), local.data(),
+                         [&](int64_t instant) { return zone.to_local(instant); });
+  return column::of_integers(local.share(), instants.nulls());
+}
+
 /// Holds rows until they make a row group.
 class writer final : public file_writer {
 public:
-  writer(file output, std::span<const field> columns) : output_{std::move(output)} {
+  writer(file output, std::span<const field> columns, time_zone zone)
+      : output_{std::move(output)}, zone_{zone} {
     footer_.version = 1;
     footer_.__set_created_by("Volley");
     footer_.schema.emplace_back().name = "schema";
@@ -133,17 +142,19 @@ private:
       std::vector<column> parts;
       for (batch& rows : held_)
         parts.push_back(std::move(rows.columns[index]));
-      const std::vector<leaf_entries> leaves = take_apart(columns_[index], concatenate(parts));
-      const leaf_entries* next = leaves.data();
+      std::vector<leaf_entries> leaves = take_apart(columns_[index], concatenate(parts));
+      leaf_entries* next = leaves.data();
       write_chunks(columns_[index], {columns_[index].name}, next, group);
     }
     held_.clear();
     held_rows_ = held_bytes_ = 0;
   }
 
-  void write_chunks(const shape& node, std::vector<std::string> path, const leaf_entries*& next,
+  void write_chunks(const shape& node, std::vector<std::string> path, leaf_entries*& next,
                     thrift::RowGroup& group) {
     if (node.kind == shape::form::single) {
+      if (node.values.means == meaning::date)
+        next->values = as_local_times(next->values, zone_);
       thrift::ColumnChunk& chunk = group.chunks.emplace_back();
       chunk.__set_metadata(write_chunk(*next++, node.values, written_bytes_, bytes_));
       chunk.metadata.path = std::move(path);
@@ -167,6 +178,7 @@ private:
   }
 
   file output_;
+  time_zone zone_;
   thrift::FileMetadata footer_;
   std::vector<shape> columns_;
   std::vector<batch> held_;
@@ -178,8 +190,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<file_writer> make_writer(file output, std::span<const field> columns) {
-  return std::make_unique<writer>(std::move(output), columns);
+std::unique_ptr<file_writer> make_writer(file output, std::span<const field> columns, time_zone zone) {
+  return std::make_unique<writer>(std::move(output), columns, zone);
 }
 
 } // namespace volley::parquet
