@@ -18,18 +18,15 @@ bool is_null_token(std::string_view token) {
   return token.front() == 'n' && token == missing_token;
 }
 
-void note_token(std::string_view token, type_evidence& evidence, value_kinds placement) {
-  if (is_null_token(token))
-    return;
-  evidence.add(placement);
-  if (opens_container(token))
-    evidence.add(type_evidence::nested);
-  else if (evidence.has(type_evidence::text))
-    return;
-  else if (token.front() == '"')
-    evidence.add_json_string(token.substr(1, token.size() - 2));
-  else
-    evidence.add(type_evidence::kind_of(token));
+std::string reason_against(std::string_view record) {
+  if (!is_valid_utf8(record))
+    return std::string{not_utf8_reason};
+  if (record.front() != '{')
+    return fmt::format("[{}] is not a JSON object.", excerpt(record));
+  if (std::cmp_greater(std::ranges::count(record, '{') + std::ranges::count(record, '['), max_json_depth))
+    return fmt::format("[{}] is not valid JSON, or is nested more than {} deep.", excerpt(record),
+                       max_json_depth);
+  return fmt::format("[{}] is not valid JSON.", excerpt(record));
 }
 
 /// Splits a batch of records into tokens first, and then converts those a column at a time.
@@ -104,13 +101,7 @@ private:
   }
 
   row_fault fault_of_record(size_t start, uint32_t row = no_row) const {
-    const std::string_view record = record_at(start);
-    return {.position = start,
-            .row = row,
-            .reason = is_valid_utf8(record)
-                          ? fmt::format("[{}] is not {}.", excerpt(record),
-                                        record.front() == '{' ? "valid JSON" : "a JSON object")
-                          : std::string{not_utf8_reason}};
+    return {.position = start, .row = row, .reason = reason_against(record_at(start))};
   }
 
   /// If a key comes twice, the later value replaces the earlier.
@@ -207,7 +198,27 @@ private:
     return null_field;
   }
 
-  void note_member(std::string_view token, type_evidence& evidence) const {
+  /// Some writers escape the slashes of a date. An invalid escape is left for the conversion to report.
+  std::string_view text_or_spelling(std::string_view token) {
+    const std::string_view spelling = token.substr(1, token.size() - 2);
+    return scanner_.has_escapes(token) ? unescaper_.text_of(token).value_or(spelling) : spelling;
+  }
+
+  void note_token(std::string_view token, type_evidence& evidence, value_kinds placement) {
+    if (is_null_token(token))
+      return;
+    evidence.add(placement);
+    if (opens_container(token))
+      evidence.add(type_evidence::nested);
+    else if (evidence.has(type_evidence::text))
+      return;
+    else if (token.front() == '"')
+      evidence.add_json_string(text_or_spelling(token));
+    else
+      evidence.add(type_evidence::kind_of(token));
+  }
+
+  void note_member(std::string_view token, type_evidence& evidence) {
     if (token.front() != '[') {
       note_token(token, evidence, type_evidence::single);
       return;

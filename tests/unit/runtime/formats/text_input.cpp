@@ -306,7 +306,8 @@ BOOST_AUTO_TEST_CASE(local_dates_read_as_iso_ones) {
         "a,b\n2024/1/31,2024/02/03 00:05\n2024/2/3,2024/02/03 13:05:09\n",
         "a,b\n31 Jan 2024,03-FEB-2024 00:05\n\"February 3, 2024\",3 Feb 2024 13:05:09\n"})
     BOOST_TEST(table_in(saved) == iso);
-  BOOST_TEST(table_in(R"({"a":"1/31/2024"})", "t.json") == table_in("a\n2024-01-31\n"));
+  for (const char* const saved : {R"({"a":"1/31/2024"})", R"({"a":"2024\/01\/31"})"})
+    BOOST_TEST(table_in(saved, "t.json") == table_in("a\n2024-01-31\n"));
 }
 
 BOOST_AUTO_TEST_CASE(what_reads_in_two_ways_stays_text_until_an_option_decides) {
@@ -328,6 +329,8 @@ BOOST_AUTO_TEST_CASE(a_bad_row_is_named_by_line_and_column) {
   BOOST_TEST(holds(table_in("a,b\n1,x\n2,\"y\n3,z\n"), "line [3], column [b]: The quote is never closed."));
   BOOST_TEST(holds(table_in("{\"a\":1}\n{\"a\":}\n", "t.json"), "line [2], column [1]"));
   BOOST_TEST(holds(table_in("[{\"a\":1},\n", "t.json"), "The JSON array is not closed"));
+  BOOST_TEST(holds(table_in("{\"a\":" + repeated("[", 600) + repeated("]", 600) + "}", "t.json"),
+                   "or is nested more than 500 deep"));
 }
 
 BOOST_AUTO_TEST_CASE(a_scan_notices_whatever_a_sample_missed) {
