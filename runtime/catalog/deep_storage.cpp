@@ -34,6 +34,24 @@ void sync_files(std::span<const std::string> paths) {
     other.get();
 }
 
+/// Another process may be erasing meanwhile. A recursive iterator would end at the first folder that
+/// vanished.
+void add_files_under(const fs::path& root, const fs::path& folder, file_sizes& found) {
+  std::error_code failure;
+  for (fs::directory_iterator next{root / folder, failure}; !failure && next != end(next);
+       next.increment(failure)) {
+    const fs::path path = (folder / next->path().filename()).lexically_normal();
+    std::error_code vanished;
+    if (!next->is_symlink(vanished) && next->is_directory(vanished))
+      add_files_under(root, path, found);
+    else if (const uint64_t bytes = next->file_size(vanished); !vanished)
+      found.emplace(path, bytes);
+  }
+  if (failure && failure != std::errc::no_such_file_or_directory)
+    throw query_error{error_category::runtime_failure, "Cannot list [{}]: {}.", (root / folder).string(),
+                      failure.message()};
+}
+
 class folder_storage final : public deep_storage {
 public:
   explicit folder_storage(const std::string& path) : deep_storage{make_lasting_folder(path)} {}
@@ -93,16 +111,7 @@ std::vector<std::string> deep_storage::marks() {
 
 file_sizes deep_storage::list_local(const std::string& folder) const {
   file_sizes found;
-  std::error_code failure;
-  for (fs::recursive_directory_iterator next{local_path(folder), failure}; !failure && next != end(next);
-       next.increment(failure)) {
-    std::error_code vanished; // Another process may be erasing the same files.
-    if (const uint64_t bytes = next->file_size(vanished); !vanished)
-      found.emplace(next->path().lexically_relative(local_folder_), bytes);
-  }
-  if (failure && failure != std::errc::no_such_file_or_directory)
-    throw query_error{error_category::runtime_failure, "Cannot list [{}]: {}.", local_path(folder),
-                      failure.message()};
+  add_files_under(local_folder_, folder, found);
   return found;
 }
 

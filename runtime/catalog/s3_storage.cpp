@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 
 namespace volley {
@@ -30,7 +31,7 @@ public:
         client_{options.deep_storage.substr(s3_scheme.size()), options.s3} {
     erase_local(partial_name);
     for (const auto& [path, bytes] : list_local("."))
-      add(path, bytes);
+      add(path, bytes, false);
     evict();
   }
 
@@ -60,7 +61,7 @@ public:
   void store(const std::string& folder) override {
     const std::scoped_lock transferring{transfer_mutex_};
     for (const auto& [path, bytes] : list_local(folder))
-      if (!hold(path)) // Or else another worker of this process has uploaded it.
+      if (const auto cached = hold(path); !cached || !cached->is_in_bucket)
         upload(path);
     evict();
   }
@@ -72,7 +73,14 @@ public:
   }
 
   file_sizes list(const std::string& folder) override { return client_.list(folder + "/"); }
-  void erase(const std::string& path) override { client_.erase(path); }
+
+  /// A stream's many small copies would use up the disk's inodes long before they filled the cache.
+  void erase(const std::string& path) override {
+    client_.erase(path);
+    const std::scoped_lock lock{index_mutex_};
+    if (const auto found = index_.find(path); found != index_.end() && found->second.use_count() == 1)
+      drop(path);
+  }
 
 private:
   static constexpr const char* partial_name = "partial";
@@ -80,6 +88,9 @@ private:
   struct cached_file {
     uint64_t bytes = 0;
     uint64_t last_use = 0;
+    /// Known only once this process has transferred it. An earlier one may have failed to upload it, or have
+    /// used another bucket.
+    std::atomic<bool> is_in_bucket = false;
   };
   /// A file is in use while anything but the index points to its entry.
   using holds = std::vector<std::shared_ptr<const cached_file>>;
@@ -93,17 +104,23 @@ private:
     return found->second;
   }
 
-  std::shared_ptr<const cached_file> add(const std::string& path, uint64_t bytes) {
+  std::shared_ptr<const cached_file> add(const std::string& path, uint64_t bytes, bool is_in_bucket) {
     const std::scoped_lock lock{index_mutex_};
-    cached_bytes_ += bytes;
-    return index_[path] = std::make_shared<cached_file>(cached_file{bytes, ++uses_});
+    std::shared_ptr<cached_file>& cached = index_[path];
+    if (!cached)
+      cached = std::make_shared<cached_file>();
+    cached_bytes_ += bytes - cached->bytes;
+    cached->bytes = bytes;
+    cached->last_use = ++uses_;
+    cached->is_in_bucket = is_in_bucket;
+    return cached;
   }
 
   void upload(const std::string& path) {
     const file written = file::open_for_reading(local_path(path));
     client_.upload(written, path);
     written.sync();
-    add(path, written.size_bytes());
+    add(path, written.size_bytes(), true);
   }
 
   /// A file gets its name only once it is whole and on disk, so a crash leaves no false copy.
@@ -113,10 +130,12 @@ private:
     client_.download(path, copy);
     copy.sync();
     const std::string target = local_path(path);
+    std::unique_lock lock{index_mutex_}; // Or dropping a neighbour could remove the empty folder.
     make_folder(target.substr(0, target.rfind('/')));
     if (rename(copy.path().c_str(), target.c_str()) != 0)
       throw_system_error("create", target);
-    return add(path, copy.size_bytes());
+    lock.unlock();
+    return add(path, copy.size_bytes(), true);
   }
 
   void evict() {
@@ -128,10 +147,14 @@ private:
       if (cached.use_count() == 1)
         unused_by_age.emplace(cached->last_use, path);
     for (auto oldest = unused_by_age.begin(); oldest != unused_by_age.end() && cached_bytes_ > limit_bytes_;
-         ++oldest) {
-      cached_bytes_ -= index_.extract(oldest->second).mapped()->bytes;
-      erase_local(oldest->second);
-    }
+         ++oldest)
+      drop(oldest->second);
+  }
+
+  /// The caller has locked the index.
+  void drop(const std::string& path) {
+    cached_bytes_ -= index_.extract(path).mapped()->bytes;
+    erase_local(path);
   }
 
   file lock_;
