@@ -8,7 +8,7 @@ namespace volley {
 /// Takes the place of `parse_messages`.
 using message_reader = std::function<parsed_messages(std::span<const std::string_view> messages)>;
 
-/// Refuses a table's name, a key or a size that an append cannot take.
+/// Refuses a table's name or a key that an append cannot take.
 void check_request(const append_request& request);
 
 /// Commits appends as realtime segments. It blocks, and is for one thread at a time.

@@ -5,6 +5,8 @@
 
 namespace volley {
 
+class kafka_consumer;
+
 /// Runs one supervisor, on whichever broker claims its table first. Each message becomes a row or a rejected
 /// row exactly once, since the offsets are committed with them. It blocks, and is for one thread at a time.
 class kafka_reader {
@@ -30,7 +32,6 @@ public:
   step_outcome step();
 
 private:
-  class consumer;
   using steady_time = std::chrono::steady_clock::time_point;
 
   bool is_current() const;
@@ -49,7 +50,7 @@ private:
   supervisor_spec spec_;
   append_stream stream_;
   std::string claim_id_; ///< Empty while it has no claim.
-  std::unique_ptr<consumer> consumer_;
+  std::unique_ptr<kafka_consumer> consumer_;
   std::map<int64_t, int64_t> offsets_; ///< As stored, by partition.
   supervisor_state reported_;
   steady_time next_check_;

@@ -6,6 +6,8 @@
 #include "runtime/text/numbers.hpp"
 #include "runtime/text/secrets.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -67,7 +69,7 @@ std::map<std::string, std::string> read_properties(const json& given,
   for (const auto& [name, content] : given.members()) {
     if (std::ranges::count(allowed_properties, name) == 0)
       throw query_error{error_category::invalid_input, "The consumer property [{}] cannot be set.", name}
-          .hint("docs/streams.md lists those that can.");
+          .hint("Those that can are {}.", fmt::join(allowed_properties, ", "));
     properties[name] = content.text();
   }
   // librdkafka's default is Kerberos, with this process's own tickets.

@@ -35,6 +35,14 @@ public:
     BOOST_REQUIRE(rd_kafka_flush(producer_.get(), 60'000) == RD_KAFKA_RESP_ERR_NO_ERROR);
   }
 
+  /// As for a login that may read the topic and nothing else.
+  void refuse_groups() {
+    constexpr int16_t find_coordinator_request = 10;
+    const std::vector refusals(1000, RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED);
+    rd_kafka_mock_push_request_errors_array(cluster(), find_coordinator_request, refusals.size(),
+                                            refusals.data());
+  }
+
 private:
   rd_kafka_mock_cluster_t* cluster() const { return rd_kafka_handle_mock_cluster(producer_.get()); }
 
@@ -142,6 +150,17 @@ BOOST_AUTO_TEST_CASE(a_missing_offset_stops_the_stream_and_says_what_to_do) {
   move_partition(0, 1);
   kafka.send({R"({"at":2})"});
   await_rows("SELECT COUNT(*) FROM t", "[[2]]");
+}
+
+BOOST_AUTO_TEST_CASE(a_refused_login_is_named_and_no_right_to_a_group_is_needed) {
+  kafka.send({R"({"at":1})"});
+  kafka.refuse_groups();
+  supervise({}, R"(, "security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN", "sasl.username": "me",
+                     "sasl.password": "swordfish")");
+  wait_until("it names the cause",
+             [&] { return contains(server.get(supervisors + "/t/status").to_string(), "SASL"); });
+  supervise();
+  await_rows("SELECT COUNT(*) FROM t", "[[1]]");
 }
 
 BOOST_AUTO_TEST_CASE(a_spec_is_refused_rather_than_obeyed_in_part) {
