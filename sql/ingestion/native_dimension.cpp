@@ -37,9 +37,7 @@ std::string looked_up(const json& spec, const std::string& key) {
 
 std::string formatted_time(const json& function, const sql_term& input) {
   const bool is_spelled = input.type.kind() == type_kind::text;
-  std::string time =
-      is_spelled ? fmt::format("COALESCE(MILLIS_TO_TIMESTAMP(PARSE_LONG({0})), TIME_PARSE({0}))", input.text)
-                 : converted(input, type_kind::timestamp).text;
+  std::string time = is_spelled ? time_from_text(input.text) : converted(input, type_kind::timestamp).text;
   if (const json* buckets = function.find("granularity"))
     time = granularity::of(*buckets).floored(time, 0);
   if (function.boolean_or("asMillis", false))

@@ -68,7 +68,7 @@ public:
 
   sql_term parse_all() {
     sql_term parsed = parse_binary(logical);
-    if (peek() != '\0')
+    if (!rest_.empty())
       fail("an operator");
     return parsed;
   }

@@ -13,7 +13,7 @@ namespace {
 
 /// Types are letters: `s` text, `l` integer, `d` double, `t` time, `b` condition, `a` array of text, `j`
 /// JSON, `n` any number, `A` any array, and `*` anything. For a result, `=` is the type of the first
-/// argument.
+/// argument, `e` that of its elements, and `n` the widest number among the arguments.
 struct native_function {
   std::string_view name;
   std::string_view parameters; ///< The last one may repeat, or be left out where SQL allows.
@@ -36,7 +36,7 @@ constexpr auto native_functions = std::to_array<native_function>({
     {"SIN", "d", 'd'},
     {"COS", "d", 'd'},
     {"TAN", "d", 'd'},
-    {"SAFE_DIVIDE", "d", 'd'},
+    {"SAFE_DIVIDE", "n", 'n'},
     {"BITWISEAND", "l", 'l', "BITWISE_AND"},
     {"BITWISEOR", "l", 'l', "BITWISE_OR"},
     {"BITWISEXOR", "l", 'l', "BITWISE_XOR"},
@@ -77,8 +77,8 @@ constexpr auto native_functions = std::to_array<native_function>({
     {"STRING_TO_ARRAY", "s", 'a'},
     {"ARRAY_TO_STRING", "As", 's'},
     {"ARRAY_LENGTH", "A", 'l'},
-    {"ARRAY_OFFSET", "al", 's'},
-    {"ARRAY_ORDINAL", "al", 's'},
+    {"ARRAY_OFFSET", "Al", 'e'},
+    {"ARRAY_ORDINAL", "Al", 'e'},
     {"ARRAY_CONTAINS", "A*", 'b'},
     {"ARRAY_OVERLAP", "A", 'b'},
     {"ARRAY_APPEND", "A*", '='},
@@ -120,6 +120,13 @@ data_type type_of_letter(char letter, const data_type& given) {
   }
 }
 
+data_type type_of_result(char letter, const std::vector<sql_term>& arguments) {
+  const data_type first = arguments.empty() ? data_type{} : arguments.front().type;
+  if (letter == 'e')
+    return first.kind() == type_kind::list ? first.element() : first;
+  return type_of_letter(letter, letter == 'n' ? common_type_of(arguments, false) : first);
+}
+
 void expect_arguments(bool are_right, std::string_view name) {
   if (!are_right)
     throw query_error{error_category::invalid_input, "Function [{}] cannot take these arguments.", name};
@@ -128,16 +135,15 @@ void expect_arguments(bool are_right, std::string_view name) {
 sql_term call_listed(const native_function& function, const std::string& name,
                      const std::vector<sql_term>& arguments) {
   std::vector<std::string> texts;
-  data_type first_type;
+  std::vector<sql_term> passed;
   for (const sql_term& argument : arguments) {
     const char letter = function.parameters[std::min(texts.size(), function.parameters.size() - 1)];
-    const sql_term passed = argument.type == type_kind::null
-                                ? argument
-                                : converted(argument, type_of_letter(letter, argument.type));
-    first_type = texts.empty() ? passed.type : first_type;
-    texts.push_back(passed.text);
+    passed.push_back(argument.type == type_kind::null
+                         ? argument
+                         : converted(argument, type_of_letter(letter, argument.type)));
+    texts.push_back(passed.back().text);
   }
-  const data_type result = type_of_letter(function.result, first_type);
+  const data_type result = type_of_result(function.result, passed);
   if (function.sql.find('{') == std::string_view::npos)
     return {fmt::format("{}({})", function.sql.empty() ? function.name : function.sql, joined(texts)),
             result};

@@ -1,6 +1,7 @@
 #include "sql/ingestion/native_granularity.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "sql/parser/lexer.hpp"
 #include "sql/parser/quoting.hpp"
@@ -10,7 +11,6 @@
 namespace volley::native {
 
 granularity granularity::of(const json& spec) {
-  constexpr int64_t millis_per_second = 1000;
   static const std::map<std::string, std::string> periods{{"NONE", "NONE"},
                                                           {"SECOND", "PT1S"},
                                                           {"MINUTE", "PT1M"},

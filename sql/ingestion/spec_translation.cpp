@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/time/iso8601.hpp"
+#include "runtime/time/period.hpp"
 #include "sql/ingestion/native_aggregator.hpp"
 #include "sql/ingestion/native_expression.hpp"
 #include "sql/ingestion/native_filter.hpp"
@@ -26,6 +27,18 @@ std::string chunk_period_of(const json& spec) {
   return chunks.period;
 }
 
+/// A task replaces whole time chunks, so, as in Druid, it takes all the rows of each that its intervals
+/// touch.
+std::string widened_to_chunks(const std::string& interval, const granularity& chunks) {
+  if (!chunks.has_period())
+    return interval_string({});
+  const time_buckets buckets{period::of(chunks.period)};
+  const time_interval given = parse_interval(interval);
+  const time_interval all_time;
+  return interval_string({given.start == all_time.start ? given.start : buckets.floor(given.start),
+                          given.end == all_time.end ? given.end : buckets.ceil(given.end)});
+}
+
 data_type type_of_dimension(const std::string& name) {
   if (name == "json" || name == "auto")
     return name == "json" ? type_kind::json : type_kind::null;
@@ -37,7 +50,8 @@ public:
   spec_translator(const json& task, const planning_environment& environment)
       : schema_{task.at("spec").at("dataSchema")}, io_{task.at("spec").at("ioConfig")},
         tuning_{task.at("spec").at("tuningConfig")}, granularity_{schema_.at("granularitySpec")},
-        intervals_{granularity_.texts_of("intervals")}, input_{io_, environment} {}
+        intervals_{granularity_.texts_of("intervals")}, taken_intervals_{intervals_},
+        input_{io_, environment} {}
 
   translated_spec translate_selection() {
     const std::string query = select_with_settled_types();
@@ -45,6 +59,9 @@ public:
   }
 
   translated_spec translate() {
+    const granularity chunks = granularity::of(granularity_.at("segmentGranularity"));
+    for (std::string& interval : taken_intervals_)
+      interval = widened_to_chunks(interval, chunks);
     const std::string query = select_with_settled_types();
     const std::string target = target_clause();
     return {fmt::format("{}{}\n{}\n{}", settings(), target, query, partitioning()), replaces_filled_chunks_,
@@ -80,26 +97,36 @@ private:
 
   sql_term parsed_time() {
     const json& spec = schema_.at("timestampSpec");
-    std::string time = spelled_time(spec.at("column").text(), spec.at("format").text());
-    if (const json* const missing = spec.find("missingValue"))
-      time = fmt::format("COALESCE({}, TIME_PARSE({}))", time, quoted_text(missing->text()));
-    return {time, type_kind::timestamp};
+    const auto [given, time] = spelled_time(spec.at("column").text(), spec.at("format").text());
+    const json* const missing = spec.find("missingValue");
+    if (missing == nullptr)
+      return {time, type_kind::timestamp};
+    const std::optional<int64_t> fallback = parse_iso_time(missing->text());
+    if (!fallback)
+      throw query_error{error_category::invalid_input, "The missingValue [{}] is not an ISO 8601 time.",
+                        missing->text()};
+    // A time that is there but cannot be read stays a bad row.
+    return {
+        fmt::format("CASE WHEN {} IS NULL THEN MILLIS_TO_TIMESTAMP({}) ELSE {} END", given, *fallback, time),
+        type_kind::timestamp};
   }
 
-  std::string spelled_time(const std::string& name, const std::string& format) {
+  /// The field, and the time that it spells.
+  std::pair<std::string, std::string> spelled_time(const std::string& name, const std::string& format) {
     static const std::map<std::string, std::string> scalings{
         {"POSIX", " * 1000"}, {"MILLIS", ""}, {"MICRO", " / 1000"}, {"NANO", " / 1000000"}};
     const std::string kind = in_capitals(format);
-    if (const auto scaling = scalings.find(kind); scaling != scalings.end())
-      return fmt::format("MILLIS_TO_TIMESTAMP({}{})", input_.read(name, type_kind::bigint).text,
-                         scaling->second);
-    if (kind != "AUTO" && kind != "ISO")
-      return fmt::format("TIME_PARSE({}, {})", input_.read(name, type_kind::text).text, quoted_text(format));
+    if (const auto scaling = scalings.find(kind); scaling != scalings.end()) {
+      const std::string number = input_.read(name, type_kind::bigint).text;
+      return {number, fmt::format("MILLIS_TO_TIMESTAMP({}{})", number, scaling->second)};
+    }
+    if (kind != "AUTO" && kind != "ISO") {
+      const std::string text = input_.read(name, type_kind::text).text;
+      return {text, fmt::format("TIME_PARSE({}, {})", text, quoted_text(format))};
+    }
     // It comes as text if the reader cannot convert it.
     const sql_term time = input_.read(name, type_kind::timestamp);
-    if (time.type == type_kind::timestamp)
-      return time.text;
-    return fmt::format("COALESCE(MILLIS_TO_TIMESTAMP(PARSE_LONG({0})), TIME_PARSE({0}))", time.text);
+    return {time.text, time.type == type_kind::timestamp ? time.text : time_from_text(time.text)};
   }
 
   std::string stored_time(const std::string& time) const {
@@ -150,7 +177,7 @@ private:
       conditions.push_back(translate_filter(*filter, reader()));
     // A row without a time fails the task, unless any number of bad rows may be skipped.
     if (!intervals_.empty())
-      conditions.push_back(fmt::format("({} IS NULL OR {})", time, in_intervals(time, intervals_)));
+      conditions.push_back(fmt::format("({} IS NULL OR {})", time, in_intervals(time, taken_intervals_)));
     if (const int64_t allowed = tuning_.integer_or("maxParseExceptions", 0);
         allowed < 0 || allowed >= INT32_MAX)
       conditions.push_back(time + " IS NOT NULL");
@@ -180,6 +207,8 @@ private:
     std::vector keys{stored_time(time)};
     std::vector outputs{keys.front() + " AS __time"};
     for (const json& dimension : dimensions(std::move(taken))) {
+      if (dimension.at("name") == time_column) // Listed only to say where it stands in the order of rows.
+        continue;
       bool is_multi_value = false;
       const sql_term key = dimension_key(dimension, is_multi_value);
       keys.push_back(key.text);
@@ -241,6 +270,7 @@ private:
   const json& tuning_;
   const json& granularity_;
   std::vector<std::string> intervals_;
+  std::vector<std::string> taken_intervals_; ///< Rows outside them are dropped.
   spec_input input_;
   bool replaces_filled_chunks_ = false;
   std::vector<std::string> unsorted_columns_;

@@ -56,6 +56,10 @@ sql_term converted(const sql_term& term, const data_type& wanted) {
   return {fmt::format("CAST({} AS {})", term.text, wanted.sql_name()), wanted};
 }
 
+std::string time_from_text(const std::string& text) {
+  return fmt::format("COALESCE(MILLIS_TO_TIMESTAMP(PARSE_LONG({0})), TIME_PARSE({0}))", text);
+}
+
 sql_term within_size_limit(sql_term term) {
   constexpr size_t most_bytes = size_t{4} << 20U;
   if (term.text.size() > most_bytes)

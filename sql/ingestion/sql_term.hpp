@@ -25,6 +25,9 @@ sql_term literal_term(const json& constant);
 /// By Druid's rules: a condition is 0 or 1, a number above 0 is true, and a list read as text is multi-value.
 sql_term converted(const sql_term& term, const data_type& wanted);
 
+/// SQL for the time that some text spells, as epoch milliseconds or in ISO 8601.
+std::string time_from_text(const std::string& text);
+
 /// Terms repeat the text of those that they name, so a chain of them can double with each link.
 sql_term within_size_limit(sql_term term);
 
