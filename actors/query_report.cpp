@@ -10,11 +10,6 @@ std::string_view name_of(query_state state) {
   return names.at(static_cast<size_t>(state));
 }
 
-std::string_view name_of(stage_phase phase) {
-  constexpr std::array names{"NEW", "READING_INPUT", "FINISHED", "STOPPED", "FAILED"};
-  return names.at(static_cast<size_t>(phase));
-}
-
 std::string_view name_of(partition_activity activity) {
   constexpr std::array names{"working", "awaiting input", "awaiting credit", "suspended", "finished"};
   return names.at(static_cast<size_t>(activity));

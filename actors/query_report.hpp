@@ -16,7 +16,6 @@ enum class partition_activity : uint8_t { working, awaiting_input, awaiting_cred
 
 /// As Druid spells them: `ACCEPTED`, `RUNNING`...
 std::string_view name_of(query_state state);
-std::string_view name_of(stage_phase phase);
 
 /// `working`, `awaiting input`...
 std::string_view name_of(partition_activity activity);
@@ -69,7 +68,7 @@ struct query_report {
   std::string query_id;     ///< Unique; Druid's `dartQueryId`, or a task's id.
   std::string sql_query_id; ///< The context's `sqlQueryId`, or else `query_id`.
   std::string engine;
-  std::string sql; ///< Without its secrets.
+  std::string sql; ///< Without its secrets, and cut short if it is huge.
   std::string user;
   std::string broker; ///< The name of the node that runs its controller.
   std::string lane;

@@ -4,8 +4,8 @@
 
 namespace volley {
 
-/// `sys.segments`, `sys.servers`, `sys.tasks` and `sys.queries`, with Druid's columns. Their rows are those
-/// of the moment at which a statement is compiled.
+/// `sys.segments`, `sys.servers`, `sys.tasks`, `sys.supervisors` and `sys.queries`, with Druid's columns.
+/// Their rows are those of the moment at which a statement is compiled.
 std::vector<system_table> make_system_tables(engine& node);
 
 /// The same tables, without the queries that `asker` may not see.

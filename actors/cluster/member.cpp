@@ -1,6 +1,7 @@
 #include "actors/cluster/member.hpp"
 
 #include "actors/cluster/transport.hpp"
+#include "actors/protocol/alarm_clock.hpp"
 #include "runtime/columns/serialization.hpp"
 
 #include <random>
@@ -204,8 +205,8 @@ private:
   }
 
   void on_tick(caf::tick_atom) {
-    next_tick_.reset();
-    settle(false);
+    if (alarm_.take_tick())
+      settle(false);
   }
 
   void on_errand_done(const errand_done& done) { done.resume(); }
@@ -284,18 +285,13 @@ private:
   }
 
   void dial_missing() {
-    std::optional<steady_time> next;
     for (auto& [address, known] : contacts_) {
       if (known.answered || known.is_dialling || node_.is_draining)
         continue;
       if (known.next_dial <= steady_clock::now())
         start_dial(address, known);
       else
-        next = std::min(known.next_dial, next.value_or(known.next_dial));
-    }
-    if (next && (!next_tick_ || *next < *next_tick_)) {
-      next_tick_ = next;
-      self_->scheduled_send(self_, *next, caf::tick_atom::value);
+        alarm_.set(self_, known.next_dial);
     }
   }
 
@@ -344,7 +340,7 @@ private:
   std::map<std::string, peer> peers_;       ///< By name. Each has a contact of that name.
   std::map<std::string, contact> contacts_; ///< By address.
   std::vector<std::tuple<control<schema::Greeting>, actor_list, member_actor>> early_greetings_;
-  std::optional<steady_time> next_tick_;
+  alarm_clock alarm_;
   std::minstd_rand random_{std::random_device{}()};
   bool has_started_ = false;
 };

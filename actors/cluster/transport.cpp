@@ -91,7 +91,7 @@ void check_certificates(const tls_files& files) {
 
 [[noreturn]] void refuse_plain_text(std::string_view action, std::string_view address) {
   throw query_error{error_category::invalid_input, "A node cannot {} [{}] without TLS.", action, address}
-      .hint("Off loopback, give every node a certificate; docs/cluster.md shows how to make them.");
+      .hint("Off loopback, give every node a certificate; docs/deployment.md shows how to make them.");
 }
 
 /// The IP address at which something listens. CAF dials on one thread and with no time limit, so a host that

@@ -1,5 +1,6 @@
 #include "actors/node/broker.hpp"
 
+#include "actors/protocol/alarm_clock.hpp"
 #include "runtime/catalog/catalog.hpp"
 #include "runtime/columns/serialization.hpp"
 
@@ -35,7 +36,6 @@ public:
             handler(this, &broker::on_resume),
             handler(this, &broker::on_stop),
             handler(this, &broker::on_tick),
-
             handler(this, &broker::on_errand_done),
             [this](const control<schema::CancelRequest>& request) { return cancel(*request); },
             [this](caf::get_atom) { return list_queries(); }};
@@ -60,7 +60,7 @@ private:
     if (must_wait)
       self_->send(controller, queued_atom::value);
     tell(pool.request(controller.id(), request.ticket));
-    arrange_tick(std::min(now + tick_interval, request.deadline.value_or(steady_time::max())));
+    alarm_.set(self_, std::min(now + tick_interval, request.deadline.value_or(steady_time::max())));
   }
 
   query_error queue_full_error() const {
@@ -110,10 +110,9 @@ private:
   }
 
   void on_tick(caf::tick_atom) {
+    if (!alarm_.take_tick())
+      return;
     const steady_time now = steady_clock::now();
-    if (!next_tick_ || now < *next_tick_)
-      return; // An earlier deadline took this timer's place.
-    next_tick_.reset();
     steady_time next = now + tick_interval;
     for (auto& [id, query] : live_) {
       std::optional<steady_time>& deadline = query.admitted.deadline;
@@ -128,7 +127,7 @@ private:
     if (live_.empty())
       return;
     keep_lease(now);
-    arrange_tick(next);
+    alarm_.set(self_, next);
   }
 
   static query_error timeout_error(const query_report& report) {
@@ -196,19 +195,12 @@ private:
     }
   }
 
-  void arrange_tick(steady_time wanted) {
-    if (next_tick_ && *next_tick_ <= wanted)
-      return;
-    next_tick_ = wanted;
-    self_->scheduled_send(self_, wanted, caf::tick_atom::value);
-  }
-
   broker_actor::pointer self_;
   node_context& node_;
   slot_pools slots_;
   std::map<caf::actor_id, live_query> live_; ///< By controller, and so oldest first.
   std::deque<std::shared_ptr<const query_report>> retained_;
-  std::optional<steady_time> next_tick_;
+  alarm_clock alarm_;
   steady_time last_renewal_;
   bool is_renewing_ = false;
 };

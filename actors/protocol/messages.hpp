@@ -193,12 +193,14 @@ caf::error inspect(caf::serializer& output, control<Root>& sent) {
 }
 
 template <class Root>
-caf::error inspect(caf::deserializer& input, control<Root>& received) {
+caf::error inspect(caf::deserializer& input, control<Root>& received) try {
   sealed_message message;
   caf::error failure = inspect(input, message);
   if (!failure)
     received = control<Root>{std::move(message)};
   return failure;
+} catch (const std::exception&) { // It would end CAF's network thread.
+  return caf::sec::invalid_argument;
 }
 
 /// The frame in one piece, so that nothing can fail once CAF has it. Throws if it cannot be sent.

@@ -2,6 +2,7 @@
 
 #include "actors/query/query_attempt.hpp"
 #include "actors/query/result_listeners.hpp"
+#include "runtime/json/json_text.hpp"
 
 namespace volley {
 
@@ -29,6 +30,15 @@ constexpr uint32_t most_retries = 8;
 query_handle handle_of(controller_actor controller) {
   return query_handle{
       std::make_shared<const query_handle::address>(query_handle::address{std::move(controller)})};
+}
+
+/// Reports are copied at every tick and retained outside the memory budget, and a text may hold inline data.
+std::string shortened_for_report(std::string text) {
+  constexpr size_t most_bytes = size_t{256} << 10U;
+  if (text.size() <= most_bytes)
+    return text;
+  return fmt::format("{}... [{} more bytes]", as_valid_utf8(std::string_view{text}.substr(0, most_bytes)),
+                     text.size() - most_bytes);
 }
 
 /// The catalog has the rest already.
@@ -134,7 +144,7 @@ private:
     report_.sql_query_id =
         compiled.settings.sql_query_id.empty() ? report_.query_id : compiled.settings.sql_query_id;
     report_.engine = compiled.settings.engine;
-    report_.sql = statement_->shown_text();
+    report_.sql = shortened_for_report(statement_->shown_text());
     report_.user = statement_->asker().user;
     report_.broker = node_.name;
     report_.lane = request.ticket.lane;
@@ -201,7 +211,7 @@ private:
     phase_ = phase::recording;
     const task_record task{.id = report_.query_id,
                            .table = statement_->compiled().target->table,
-                           .sql = report_.sql,
+                           .sql = statement_->shown_text(),
                            .created_time = report_.start_time};
     const auto record = [tables = node_.tables, task, claim = statement_->claim()] {
       tables->begin_task(task, claim);

@@ -1,14 +1,10 @@
 #include "actors/upkeep/keeper.hpp"
 
-#include "actors/node/broker.hpp"
+#include "actors/protocol/alarm_clock.hpp"
 #include "actors/query/controller.hpp"
-#include "runtime/columns/gather.hpp"
-#include "runtime/realtime/kafka_reader.hpp"
-#include "runtime/results/result_frames.hpp"
+#include "actors/upkeep/supervisor.hpp"
+#include "runtime/realtime/supervisors.hpp"
 #include "runtime/upkeep/retention.hpp"
-#include "sql/ingestion/message_shaping.hpp"
-
-#include <future>
 
 namespace volley {
 namespace {
@@ -23,6 +19,7 @@ constexpr milliseconds shortest_pause = 100ms;
 constexpr milliseconds longest_pause = 60s;
 constexpr milliseconds pause_for_realtime_rows = 500ms;
 constexpr milliseconds first_pause_after_failure = 250ms;
+constexpr milliseconds rest_of_failed_chore = 10s;
 
 class merge_listener final : public query_listener {
 public:
@@ -35,101 +32,6 @@ public:
 
 private:
   keeper_actor keeper_;
-};
-
-/// Gathers a whole result in the `frames_format`.
-class result_gatherer final : public query_listener {
-public:
-  void on_start(const query_start& start) override {
-    result_.columns = start.columns;
-    handle_ = start.handle;
-  }
-
-  void on_rows(shared_array<char> piece, size_t /*rows*/) override {
-    pieces_.append(piece.span());
-    handle_.consumed();
-  }
-
-  void on_end(uint64_t /*rows*/) override { ended_.set_value(std::nullopt); }
-  void on_error(const query_error& error) override { ended_.set_value(error); }
-
-  parsed_messages await() {
-    if (const std::optional<query_error> error = outcome_.get())
-      throw query_error{*error};
-    std::vector<batch> parts;
-    frames_reader reader{pieces_.share(), "memory"};
-    while (std::optional<batch> part = reader.next())
-      parts.push_back(std::move(*part));
-    if (!parts.empty())
-      result_.rows = concatenate(parts);
-    return std::move(result_);
-  }
-
-private:
-  parsed_messages result_;
-  query_handle handle_;
-  buffer<char> pieces_;
-  std::promise<std::optional<query_error>> ended_;
-  std::future<std::optional<query_error>> outcome_ = ended_.get_future();
-};
-
-using supervisor_actor = caf::typed_actor<caf::reacts_to<caf::tick_atom>>;
-
-/// Gives a Kafka reader a thread, until its spec changes.
-class supervisor {
-public:
-  static constexpr const char* name = "supervisor";
-
-  supervisor(supervisor_actor::pointer self, node_context* node, std::string id, json spec)
-      : self_{self}, node_{*node}, id_{std::move(id)},
-        reader_{*node->tables, id_, std::move(spec), node->options.kafka_servers,
-                std::bind_front(&supervisor::shape, this)} {}
-
-  supervisor_actor::behavior_type make_behavior() {
-    self_->send(self_, caf::tick_atom::value);
-    return {handler(this, &supervisor::on_tick)};
-  }
-
-  void fail(const query_error& error) {
-    log(error.describe());
-    self_->delayed_send(self_, longest_pause / 4, caf::tick_atom::value);
-  }
-
-private:
-  void on_tick(caf::tick_atom) {
-    if (node_.is_draining)
-      return self_->quit();
-    const kafka_reader::step_outcome outcome = reader_.step();
-    if (outcome.has_ended)
-      return self_->quit();
-    if (outcome.has_committed)
-      self_->send(node_.keeper, tidy_atom::value);
-    if (!outcome.new_error.empty() && !node_.is_draining)
-      log(outcome.new_error);
-    self_->delayed_send(self_, outcome.pause, caf::tick_atom::value);
-  }
-
-  parsed_messages shape(const json& task, std::span<const std::string_view> messages) {
-    return native::shape_messages(task, messages, [this](sql_request request) {
-      const busy_count::token starting = node_.controllers.enter(); // A node that is stopping waits for this.
-      if (node_.is_draining)
-        throw draining_error();
-      const auto gatherer = std::make_shared<result_gatherer>();
-      own_query wanted{std::move(request), fmt::format("-- The messages of supervisor [{}]", id_)};
-      spawn_controller(self_->system(), node_, statement{std::move(wanted), surroundings_of(node_)},
-                       gatherer);
-      return gatherer->await();
-    });
-  }
-
-  void log(const std::string& cause) const {
-    node_.log(fmt::format("Supervisor [{}] will try again. {}", id_, cause));
-  }
-
-  supervisor_actor::pointer self_;
-  node_context& node_;
-  std::string id_;
-  kafka_reader reader_;
 };
 
 /// It has a thread of its own.
@@ -157,12 +59,14 @@ public:
             handler(this, &keeper::on_merge_end)};
   }
 
-  void fail(const query_error& error) {
-    node_.log("The upkeep of the catalog failed: " + error.describe());
-    look_again_in(longest_pause / 4);
-  }
+  void fail(const query_error& error) { node_.log("The upkeep of the catalog failed: " + error.describe()); }
 
 private:
+  struct chore {
+    void (keeper::*work)();
+    steady_time rests_until = {};
+  };
+
   struct setback {
     milliseconds pause{0};
     steady_time until;
@@ -171,19 +75,38 @@ private:
   void on_tidy(tidy_atom) { look_again_at(last_look_ + shortest_pause); }
 
   void on_tick(caf::tick_atom) {
-    if (!next_look_ || steady_clock::now() < *next_look_)
-      return; // An earlier look took this timer's place.
-    next_look_.reset();
+    if (!alarm_.take_tick())
+      return;
     last_look_ = steady_clock::now();
-    if (const std::optional<milliseconds> wait = tables_.tidy())
-      look_again_in(*wait);
+    attempt(erasing_);
     if (!node_.options.keeps_tables)
       return;
     look_again_in(longest_pause);
+    for (chore& next : table_chores_)
+      attempt(next);
+  }
+
+  /// A chore that fails rests a while, and holds up no other: streams stop if merges do.
+  void attempt(chore& next) {
+    if (steady_clock::now() >= next.rests_until) {
+      try {
+        return (this->*next.work)();
+      } catch (...) {
+        fail(current_error());
+        next.rests_until = steady_clock::now() + rest_of_failed_chore;
+      }
+    }
+    look_again_at(next.rests_until);
+  }
+
+  void erase_files() {
+    if (const std::optional<milliseconds> wait = tables_.tidy())
+      look_again_in(*wait);
+  }
+
+  void apply_retention() {
     if (const size_t dropped = apply_retention_rules(tables_); dropped > 0)
       node_.log(fmt::format("Retention rules hid [{}] segments.", dropped));
-    start_merge();
-    start_supervisors();
   }
 
   /// Every broker that may reach Kafka has an actor for each, which waits while another holds the claim.
@@ -192,9 +115,7 @@ private:
       return;
     for (auto& [id, spec] : read_supervisors(tables_))
       if (!spec.boolean_or("suspended", false) && !supervisors_.contains(id))
-        supervisors_[id] =
-            self_->spawn<actor_shell<supervisor_actor, supervisor>, caf::detached + caf::monitored>(
-                &node_, id, std::move(spec));
+        supervisors_[id] = spawn_supervisor(self_, node_, id, std::move(spec));
   }
 
   void on_merge_end(const merge_end& end) {
@@ -250,18 +171,16 @@ private:
 
   void look_again_in(milliseconds pause) { look_again_at(steady_clock::now() + pause); }
 
-  void look_again_at(steady_time wanted) {
-    if (next_look_ && *next_look_ <= wanted)
-      return;
-    next_look_ = wanted;
-    self_->scheduled_send(self_, wanted, caf::tick_atom::value);
-  }
+  void look_again_at(steady_time wanted) { alarm_.set(self_, wanted); }
 
   keeper_actor::pointer self_;
   node_context& node_;
   catalog& tables_;
   steady_time last_look_;
-  std::optional<steady_time> next_look_;
+  alarm_clock alarm_;
+  chore erasing_{&keeper::erase_files};
+  std::array<chore, 3> table_chores_{
+      {{&keeper::apply_retention}, {&keeper::start_merge}, {&keeper::start_supervisors}}};
   std::optional<std::string> merging_;
   std::string last_merged_;
   std::map<std::string, setback> setbacks_; ///< By table.

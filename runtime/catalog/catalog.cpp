@@ -268,11 +268,10 @@ std::optional<std::chrono::milliseconds> catalog::tidy() {
     const std::scoped_lock lock{eraser_.mutex};
     database& writer = open(eraser_);
     lease_.note_oldest_version(writer, snapshots_.oldest_version_in_use());
-    sweep_task_folders(writer, *storage_, latest_time);
+    erase_waste(writer, *storage_, latest_time, snapshots_.oldest_version_in_use());
     writer.execute("DELETE FROM tasks WHERE unswept_folder IS NULL AND (created_time < $1 OR "
                    "kind NOT IN (0, 4) AND end_time <= $2)",
                    {clock_() - task_retention_millis, latest_time});
-    erase_replaced_segments(writer, *storage_, latest_time, snapshots_.oldest_version_in_use());
     oldest = find_oldest_waste(writer);
   }
   if (!oldest)

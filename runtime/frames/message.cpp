@@ -7,11 +7,6 @@
 
 namespace volley {
 
-capnp::ReaderOptions unlimited_reading() {
-  constexpr int nesting_limit = 1 << 14;
-  return {.traversalLimitInWords = kj::maxValue, .nestingLimit = nesting_limit};
-}
-
 size_t message_size_bytes(message_segments segments) {
   return capnp::computeSerializedSizeInWords(segments) * sizeof(capnp::word);
 }
@@ -38,7 +33,9 @@ void append_message(message_segments segments, file& output) {
 std::shared_ptr<capnp::MessageReader> open_message(std::span<const char> bytes) {
   const kj::ArrayPtr words{reinterpret_cast<const capnp::word*>(bytes.data()),
                            bytes.size() / sizeof(capnp::word)};
-  return std::make_shared<capnp::FlatArrayMessageReader>(words, unlimited_reading());
+  // The default limit is charged anew on every read of a large column.
+  const capnp::ReaderOptions unlimited{.traversalLimitInWords = kj::maxValue, .nestingLimit = 1 << 14};
+  return std::make_shared<capnp::FlatArrayMessageReader>(words, unlimited);
 }
 
 } // namespace volley

@@ -13,9 +13,6 @@ class file;
 
 using message_segments = kj::ArrayPtr<const kj::ArrayPtr<const capnp::word>>;
 
-/// Options for our own messages: the default limit is charged anew on every read of a large column.
-capnp::ReaderOptions unlimited_reading();
-
 size_t message_size_bytes(message_segments segments);
 shared_array<char> flatten_message(message_segments segments);
 void append_message(message_segments segments, file& output);

@@ -1,6 +1,7 @@
 #include "runtime/upkeep/merge_choice.hpp"
 
 #include "runtime/time/calendar.hpp"
+#include "runtime/time/period.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -18,6 +19,8 @@ constexpr uint64_t most_realtime_rows = 2'000'000;
 /// A fast stream reaches `most_realtime_rows` sooner than this, and so has its rows rewritten only once.
 constexpr int64_t least_wait_above_first_tier_millis = 10'000;
 constexpr int64_t longest_realtime_millis = 600'000;
+/// Nearer to the ends of time, a chunk's bounds might overflow, and the merge would fail for ever.
+constexpr time_interval calendar_times{INT64_MIN / 4, INT64_MAX / 4};
 
 using segment_group = std::vector<const segment_record*>;
 
@@ -98,16 +101,22 @@ merge_choice choice_of(segment_group inputs) {
 /// Days, unless the rows lie so far apart in time that days would make many small segments.
 merge_choice publish(const segment_group& inputs) {
   merge_choice choice = choice_of(inputs);
+  if (!calendar_times.covers(choice.chunk)) {
+    choice.chunk = {};
+    return choice;
+  }
   const auto most_chunks =
       static_cast<double>(std::max<uint64_t>(2, count_rows(inputs) / least_settled_rows));
   const double days =
       (static_cast<double>(choice.chunk.end) - static_cast<double>(choice.chunk.start)) / millis_per_day;
-  for (const auto& [period, period_days] : {std::pair{"P1D", 1}, {"P1M", 30}, {"P1Y", 365}})
+  for (const auto& [name, period_days] : {std::pair{"P1D", 1}, {"P1M", 30}, {"P1Y", 365}})
     if (days <= most_chunks * period_days) {
-      choice.chunk_period = period;
+      choice.chunk_period = name;
       break;
     }
-  choice.chunk = {};
+  // Whole years, so that later ones share the chunk and can be merged with this one.
+  const time_buckets years{period{.months = 12}};
+  choice.chunk = {years.floor(choice.chunk.start), years.ceil(choice.chunk.end)};
   return choice;
 }
 

@@ -57,10 +57,6 @@ bool drops(std::span<const dated_rule> rules, const time_interval& chunk) {
 
 } // namespace
 
-bool drops_chunk(const json::array& rules, const time_interval& chunk, int64_t now) {
-  return drops(read_rules(rules, now), chunk);
-}
-
 json read_retention_rules(catalog& tables) {
   json rules = json::object{};
   for (const auto& [table_name, content] : read_documents(tables, rules_kind))

@@ -10,9 +10,6 @@ namespace volley {
 /// Stands for a table's name in the rules that follow every table's own.
 inline constexpr std::string_view default_rules_name = "_default";
 
-/// Whether the first rule that matches a time chunk drops it. Throws if any rule is malformed.
-bool drops_chunk(const json::array& rules, const time_interval& chunk, int64_t now);
-
 /// An object with the rules of each table that has any.
 json read_retention_rules(catalog& tables);
 /// Checks the rules first. An empty array removes them.

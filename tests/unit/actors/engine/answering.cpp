@@ -122,6 +122,17 @@ BOOST_AUTO_TEST_CASE(a_full_report_has_a_limit) {
   node->await_idleness();
 }
 
+BOOST_AUTO_TEST_CASE(a_huge_text_is_cut_short_in_its_report_but_whole_in_its_task) {
+  node.emplace(data);
+  const std::string sql =
+      fmt::format("INSERT INTO t SELECT '{}' AS s PARTITIONED BY ALL", std::string(400'000, 'x'));
+  test_query task{*node, sql};
+  task.finish();
+  const query_report report = task.report();
+  BOOST_TEST((report.sql.size() < 300'000 && report.sql.ends_with("more bytes]")));
+  BOOST_TEST((node->find_task(report.query_id).value().sql == sql));
+}
+
 BOOST_AUTO_TEST_CASE(a_query_that_spills_too_much_fails_and_frees_the_space) {
   start({.spill_limit_bytes = 100'000});
   const query_context spilling{{"alwaysSpill", 1}};

@@ -251,6 +251,16 @@ BOOST_AUTO_TEST_CASE(realtime_rows_count_at_once_and_are_published_later) {
   BOOST_TEST(node->rows("SELECT datasource, num_rows, is_published FROM sys.segments") == "t,20,1\n");
 }
 
+BOOST_AUTO_TEST_CASE(rows_at_the_ends_of_time_are_published_though_erasing_fails) {
+  node.emplace(data, engine_options{.keeps_tables = true});
+  make_folder(node->tables().storage().local_folder() + "/stuck");
+  node->tables().write([](database& writer) { writer.execute("INSERT INTO doomed_files VALUES ('stuck')"); });
+  for (const int64_t time : {INT64_MIN, INT64_MAX})
+    append(*node, {.table = time < 0 ? "first" : "last", .lines = fmt::format(R"({{"__time":{}}})", time)});
+  eventually("they are published",
+             [&] { return node->rows("SELECT SUM(num_rows * is_published) FROM sys.segments") == "2\n"; });
+}
+
 BOOST_AUTO_TEST_CASE(small_segments_merge_within_their_time_chunk) {
   node.emplace(data, engine_options{.keeps_tables = true});
   for (int number = 0; number < 8; ++number)

@@ -1,4 +1,5 @@
 #include "runtime/catalog/segment_states.hpp"
+#include "runtime/time/iso8601.hpp"
 #include "runtime/upkeep/backup.hpp"
 #include "runtime/upkeep/merge_choice.hpp"
 #include "runtime/upkeep/retention.hpp"
@@ -50,6 +51,19 @@ BOOST_AUTO_TEST_CASE(replaced_files_go_after_the_grace_period) {
   tables->tidy();
   BOOST_TEST(storage->list(".").size() == 2);
   BOOST_TEST(files_after_grace() == 1);
+  BOOST_TEST(!tables->tidy().has_value());
+}
+
+BOOST_AUTO_TEST_CASE(a_file_that_cannot_be_erased_holds_up_no_other) {
+  for (const int64_t time : {1, 2, 3})
+    insert({time});
+  const std::string stuck = storage->local_folder() + "/" + std::next(times_of_file.begin())->first;
+  std::filesystem::remove(stuck);
+  make_folder(stuck);
+  tables->publish(begin(*tables, {}, time_interval{}));
+  BOOST_CHECK_THROW(files_after_grace(), query_error);
+  BOOST_TEST(storage->list(".").empty());
+  std::filesystem::remove(stuck);
   BOOST_TEST(!tables->tidy().has_value());
 }
 
@@ -231,6 +245,17 @@ BOOST_AUTO_TEST_CASE(realtime_segments_merge_by_tiers_and_are_published_after_a_
   BOOST_TEST((tier.inputs.size() == 16 && tier.is_realtime));
   const merge_choice all = choose_merge(segments, {}, 1000 + realtime_pause_millis).value();
   BOOST_TEST((all.inputs.size() == 17 && !all.is_realtime && all.chunk_period == "P1D"));
+}
+
+BOOST_AUTO_TEST_CASE(rows_far_apart_are_published_in_a_chunk_that_retention_can_drop) {
+  const auto choice_for = [](time_interval times) {
+    segment_record segment = segment_of(10, 1, true);
+    segment.part.summary = std::make_shared<const segment_summary>(segment_summary{.interval = times});
+    return choose_merge({segment}, {}, 1000 + realtime_pause_millis).value();
+  };
+  const merge_choice spread = choice_for(parse_interval("1970-05-01/2024-02-01"));
+  BOOST_TEST((spread.chunk_period.empty() && spread.chunk == parse_interval("1970/2025")));
+  BOOST_TEST(choice_for({INT64_MAX - 1, INT64_MAX}).chunk_period.empty());
 }
 
 BOOST_AUTO_TEST_CASE(merges_leave_apart_what_must_stay_apart) {
