@@ -162,6 +162,14 @@ describe("the console", () => {
     );
   });
 
+  it("keeps every digit of a decimal, and a row that is only NULL", async () => {
+    const decimals = "SELECT CAST(d AS DECIMAL(18, 2)) AS d FROM (VALUES ('1234567890123456.78'), (NULL)) AS t (d)";
+    await run(`SET sqlDialect = 'drill'; ${decimals} ORDER BY 1 NULLS LAST`, "2 rows");
+    assert.deepEqual(await gridRow(1), ["1234567890123456.78"]);
+    assert.equal(await download("CSV"), 'd\n1234567890123456.78\n""\n');
+    assert.equal(await download("JSON lines"), '{"d":1234567890123456.78}\n{"d":null}\n');
+  });
+
   it("charts a result on the chosen engine, and shows its stages", async () => {
     await field("Engine").selectOption("msq-dart");
     const sql = `SELECT FLOOR(s.__time TO MONTH) AS "month", s.shop,

@@ -1,7 +1,20 @@
 import { post, send, ServerError } from "./http";
 
+/** A DECIMAL that a double would round. It is shown by its digits, and compared and drawn as a number. */
+export class LongDecimal {
+  constructor(private readonly digits: string) {}
+
+  toString(): string {
+    return this.digits;
+  }
+
+  valueOf(): number {
+    return Number(this.digits);
+  }
+}
+
 /** Whole numbers that a double cannot hold are `bigint`s. Arrays and JSON arrive as text. */
-export type Cell = string | number | bigint | boolean | null;
+export type Cell = string | number | bigint | LongDecimal | boolean | null;
 
 export interface Column {
   name: string;
@@ -19,12 +32,14 @@ export const isNumeric = (column: Column): boolean =>
 export const isTemporal = (column: Column): boolean => column.type === "TIMESTAMP" || column.type === "DATE";
 
 function keepEveryDigit(_key: string, value: unknown, token?: { source?: string }): unknown {
-  const isRounded = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(token?.source ?? "");
-  return isRounded ? BigInt(token?.source ?? "") : value;
+  if (typeof value !== "number") return value;
+  const source = token?.source ?? "";
+  if (/^-?\d+$/.test(source)) return Number.isSafeInteger(value) ? value : BigInt(source);
+  return /^-?[\d.]{17,}$/.test(source) && source !== String(value) ? new LongDecimal(source) : value;
 }
 
 function parseRow(line: string): Cell[] {
-  return JSON.parse(line, /\d{16}/.test(line) ? keepEveryDigit : undefined) as Cell[];
+  return JSON.parse(line, /[\d.]{16}/.test(line) ? keepEveryDigit : undefined) as Cell[];
 }
 
 async function readRows(response: Response): Promise<Cell[][]> {

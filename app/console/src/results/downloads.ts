@@ -14,8 +14,11 @@ function spreadsheetField(cell: Cell, isNumber: boolean): string {
   return quoted(/^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(cell) ? `'${cell}` : cell);
 }
 
+/** Readers skip an empty line, so a lone NULL is written as the server writes it. */
+const csvRow = (fields: string[]): string => fields.join(",") || '""';
+
 function csvLines({ columns, rows }: Result): string[] {
-  return [columns.map((column) => column.name), ...rows].map((row) => row.map(csvField).join(",") + "\n");
+  return [columns.map((column) => column.name), ...rows].map((row) => csvRow(row.map(csvField)) + "\n");
 }
 
 /** The byte order mark tells a spreadsheet that the file is UTF-8. */
@@ -23,15 +26,13 @@ function spreadsheetLines({ columns, rows }: Result): string[] {
   const areNumbers = columns.map(isNumeric);
   return [
     "\uFEFF" + columns.map((column) => spreadsheetField(column.name, false)).join(",") + "\r\n",
-    ...rows.map(
-      (row) => row.map((cell, index) => spreadsheetField(cell, areNumbers[index] ?? false)).join(",") + "\r\n",
-    ),
+    ...rows.map((row) => csvRow(row.map((cell, index) => spreadsheetField(cell, areNumbers[index] ?? false))) + "\r\n"),
   ];
 }
 
 function jsonLines({ columns, rows }: Result): string[] {
   const member = (cell: Cell, index: number): string =>
-    `${JSON.stringify(columns[index]?.name)}:${typeof cell === "bigint" ? String(cell) : JSON.stringify(cell)}`;
+    `${JSON.stringify(columns[index]?.name)}:${typeof cell === "string" ? JSON.stringify(cell) : String(cell)}`;
   return rows.map((row) => `{${row.map(member).join(",")}}\n`);
 }
 

@@ -110,7 +110,8 @@ const tones: Record<string, string> = {
   canceled: "warn",
   failed: "bad",
   unhealthy: "bad",
-  lost: "bad",
+  unreachable: "bad",
+  refused: "bad",
 };
 
 export function StateBadge({ state }: { state: string }): JSX.Element {
