@@ -114,7 +114,7 @@ public:
       create_folder();
     const segment_summary summary = write_segment(
         storage_folder_, fmt::format("{}/{}-{}.segment", folder_, partition_, segments_written_++), chunk,
-        fields_, sort_rows(rows, order_), unsorted_);
+        fields_, rows, unsorted_, order_);
     output_.push_back({frame::of_text(rows.rows, padded_copy(serialize(summary)))});
   }
 

@@ -44,7 +44,7 @@ void chunk_pool::close() {
     if (!held.slices.empty())
       remaining.push_back(&held);
   // A table of one chunk still keeps every thread busy.
-  constexpr size_t least_shared_rows = 500'000;
+  constexpr size_t least_shared_rows = 65'536;
   const size_t even_share = rows_ / options_.partitions;
   cut(remaining,
       std::min(options_.rows_per_segment, std::max(even_share + (even_share / 3), least_shared_rows)));

@@ -1,6 +1,7 @@
 #include "runtime/storage/distinct_sketch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -12,13 +13,16 @@ constexpr size_t registers = 256;
 } // namespace
 
 void add(std::string& sketch, std::span<const uint64_t> hashes) {
+  // The least hash has the most leading zeros, which are slow to count.
+  std::array<uint64_t, registers> least{};
+  least.fill(UINT64_MAX);
+  for (const uint64_t hash : hashes)
+    least[hash % registers] = std::min(least[hash % registers], hash);
   sketch.resize(registers);
-  char* const ranks = sketch.data();
-  for (const uint64_t hash : hashes) {
-    const auto rank = static_cast<char>(std::countl_zero(hash | (registers - 1)) + 1);
-    if (rank > ranks[hash % registers]) [[unlikely]]
-      ranks[hash % registers] = rank;
-  }
+  for (size_t index = 0; index < registers; ++index)
+    if (least[index] != UINT64_MAX)
+      sketch[index] =
+          std::max(sketch[index], static_cast<char>(std::countl_zero(least[index] | (registers - 1)) + 1));
 }
 
 void merge(std::string& sketch, std::string_view other) {

@@ -165,21 +165,25 @@ column prepare(const column& values, data_type& type, bool sorts_values = true) 
     return prepare(only_elements(values), type);
   }
   type = stored_type(type);
-  const layout shape = type.physical_layout();
-  return shape == layout::integers || shape == layout::reals ? without_stray_numbers(values)
-                                                             : with_sorted_dictionaries(values);
+  return with_sorted_dictionaries(values);
 }
 
 } // namespace
 
 segment_summary write_segment(const std::string& storage_folder, std::string relative_path,
                               time_interval interval, std::span<const field> fields, const batch& rows,
-                              std::span<const std::string> unsorted_columns) {
+                              std::span<const std::string> unsorted_columns, std::span<const order_key> order) {
   segment_summary summary{.file = std::move(relative_path), .interval = interval, .rows = rows.rows};
+  const buffer<uint32_t> sorted = sorted_order(rows, order);
+  const bool was_sorted = std::ranges::is_sorted(sorted);
   std::vector<stored_column> columns;
   const auto store = [&](const field& declared, const column& given) {
     stored_column stored{.name = declared.name, .type = declared.type};
-    const column values = prepare(given, stored.type, std::ranges::count(unsorted_columns, stored.name) == 0);
+    column values = prepare(given, stored.type, std::ranges::count(unsorted_columns, stored.name) == 0);
+    if (!was_sorted)
+      values = gather(values, sorted.span()); // Only now, as codes are quicker to move than text.
+    if (values.physical_layout() == layout::integers || values.physical_layout() == layout::reals)
+      values = without_stray_numbers(values);
     if (stored.name == time_column)
       stored.type = type_kind::timestamp;
     stored.data = stored_values::of(values);

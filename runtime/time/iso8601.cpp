@@ -187,7 +187,7 @@ std::optional<time_interval> parse_ends(std::string_view left, std::string_view 
 } // namespace
 
 std::optional<int64_t> parse_iso_time(std::string_view text, const time_zone& zone) {
-  // Nearly all data is `2000-01-02T03:04:05`, perhaps with `.678`, perhaps with `Z`.
+  // Nearly all data is `2000-01-02T03:04:05`, perhaps with a fraction, perhaps with `Z`.
   constexpr size_t seconds_end = 19;
   if (text.size() < seconds_end)
     return parse_any_form(text, zone);
@@ -203,9 +203,10 @@ std::optional<int64_t> parse_iso_time(std::string_view text, const time_zone& zo
   int64_t local = (days_from_civil(date) * millis_per_day) + (time.first * millis_per_hour) +
                   (time.second * millis_per_minute) + (time.third * millis_per_second);
   std::string_view rest = text.substr(seconds_end);
-  if (rest.size() >= 4 && rest[0] == '.' && is_digit(rest[1]) && is_digit(rest[2]) && is_digit(rest[3])) {
-    local += ((rest[1] - '0') * 100) + ((rest[2] - '0') * 10) + (rest[3] - '0');
-    rest.remove_prefix(4);
+  if (rest.size() >= 2 && rest[0] == '.' && is_digit(rest[1])) {
+    rest.remove_prefix(1);
+    for (int place = 100; !rest.empty() && is_digit(rest[0]); place /= 10, rest.remove_prefix(1))
+      local += int64_t{rest[0] - '0'} * place;
   }
   if (rest.empty())
     return zone.to_instant(local);

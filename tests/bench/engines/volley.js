@@ -69,12 +69,13 @@ export class Volley {
   }
 
   async ingest(query) {
+    const start = performance.now();
     const { taskId } = JSON.parse(await this.call("/druid/v2/sql/task", { query }));
     for (;;) {
       const { status } = JSON.parse(await this.call(`/druid/indexer/v1/task/${taskId}/status`));
       if (status.status === "SUCCESS") return;
       if (status.status !== "RUNNING") throw new Error(`An ingestion failed: ${status.errorMsg}`);
-      await setTimeout(10);
+      await setTimeout(Math.min(10, (performance.now() - start) / 20));
     }
   }
 
