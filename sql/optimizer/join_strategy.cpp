@@ -16,6 +16,27 @@ bool keeps_unmatched_build_rows(const logical::join& join) {
   return join.kind == logical::join_kind::right || join.kind == logical::join_kind::full;
 }
 
+/// Whether nearly every probe of a shared table would miss the processor's cache, which costs more than to
+/// deal both sides into buckets that fit it. Not so if the keys index an array, or if the build side has few
+/// of them, since its filter then drops most probe rows early.
+bool outgrows_cache(const logical::join& join, const column_set& held, planning_context& context) {
+  constexpr double least_table_bytes = 160e6;
+  constexpr double most_slots_per_row = 16;
+  const relation_statistics& build = context.statistics.of(join.right);
+  const relation_statistics& probe = context.statistics.of(join.left);
+  const auto is_sparse_and_unfiltered = [&](const join_key& key) {
+    const column_statistics values = build.of(key.right);
+    const std::optional<integer_range>& range = values.bounds.range;
+    return range && 2 * build.rows >= values.origin_rows &&
+           static_cast<double>(range->max) - static_cast<double>(range->min) >
+               most_slots_per_row * build.rows;
+  };
+  const double probe_bytes = probe.rows * probe.row_bytes(ids_of(join.left.columns()));
+  return hash_table_bytes(build.rows, build, held) >= least_table_bytes &&
+         probe_bytes <= static_cast<double>(context.memory_bytes) / 4 &&
+         std::ranges::any_of(split_condition(join).keys, is_sparse_and_unfiltered);
+}
+
 /// Splits a join into one of the hot keys' rows, which need not move, and one of all the others.
 class hot_key_splitter {
 public:
@@ -113,7 +134,9 @@ bool should_broadcast(const logical::join& join, bool has_keys, const column_set
   if (context.settings.joins == join_algorithm::broadcast)
     return hash_table_bytes(build.rows, build, held) <= memory / 2;
   return context.settings.joins == join_algorithm::automatic && !context.settings.always_spill &&
-         hash_table_bytes(std::min(build.max_rows, build.rows * estimate_margin), build, held) <= memory / 4;
+         hash_table_bytes(std::min(build.max_rows, build.rows * estimate_margin), build, held) <=
+             memory / 4 &&
+         !outgrows_cache(join, held, context);
 }
 
 plan spread_hot_keys(const plan& root, planning_context& context) {
