@@ -262,11 +262,12 @@ struct Result {
 
 struct SegmentOutput {
   # Writes each batch as one segment. A batch holds `columns`, the first of which is __time, and then the start
-  # and the end of its rows' time chunk.
+  # of its rows' time chunk.
   columns @0 :List(C.Field);
   folder @1 :Text;             # Relative to deep storage; no other ingestion writes there.
   order @2 :List(SortKey);     # Within a segment.
   unsorted @3 :List(Text);     # The multi-value columns whose rows keep the order of their values.
+  chunkPeriod @4 :Text;        # Empty if one chunk holds all of time.
 }
 
 struct FileOutput {

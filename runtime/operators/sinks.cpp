@@ -8,6 +8,7 @@
 #include "runtime/sorting/sort_sink.hpp"
 #include "runtime/storage/segment_cache.hpp"
 #include "runtime/storage/segment_writer.hpp"
+#include "runtime/time/period.hpp"
 
 #include <filesystem>
 
@@ -100,16 +101,18 @@ class segments_sink final : public row_sink {
 public:
   segments_sink(const std::string& storage_folder, schema::SegmentOutput::Reader plan, uint32_t partition,
                 frame_queue& output)
-      : storage_folder_{storage_folder}, folder_{plan.getFolder()}, fields_{read_all(plan.getColumns())},
-        order_{read_order(plan.getOrder())}, partition_{partition}, output_{output} {
+      : storage_folder_{storage_folder}, folder_{plan.getFolder()}, chunk_period_{plan.getChunkPeriod()},
+        fields_{read_all(plan.getColumns())}, order_{read_order(plan.getOrder())}, partition_{partition},
+        output_{output} {
     for (const std::string name : plan.getUnsorted())
       unsorted_.push_back(name);
   }
 
   void add(const batch& rows) override {
     refuse_null_times(rows.columns.front());
-    const time_interval chunk{rows.columns[fields_.size()].integers().front(),
-                              rows.columns[fields_.size() + 1].integers().front()};
+    time_interval chunk{.start = rows.columns[fields_.size()].integers().front()};
+    if (!chunk_period_.empty())
+      chunk.end = shift_time(chunk.start, period::of(chunk_period_), 1, {});
     if (segments_written_ == 0)
       create_folder();
     const segment_summary summary = write_segment(
@@ -138,6 +141,7 @@ private:
 
   const std::string& storage_folder_;
   std::string folder_;
+  std::string chunk_period_;
   std::vector<field> fields_;
   std::vector<order_key> order_;
   std::vector<std::string> unsorted_;

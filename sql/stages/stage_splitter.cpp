@@ -97,13 +97,6 @@ expression chunk_start(const expression& time, const std::string& period) {
   return make_call("TIME_FLOOR", {time, expression::literal(period, type_kind::text)});
 }
 
-expression chunk_end(const expression& start, const std::string& period) {
-  if (period.empty())
-    return timestamp_literal(time_interval{}.end);
-  return make_call("TIME_SHIFT", {start, expression::literal(period, type_kind::text),
-                                  expression::literal(1, type_kind::integer)});
-}
-
 } // namespace
 
 void write_key(const logical::sort_key& key, const pipeline& rows, schema::SortKey::Builder output) {
@@ -157,12 +150,12 @@ query_plan stage_splitter::for_ingestion(const plan& root, const std::vector<pla
   rows.source().getSorted().setRowsPerSegment(context_.settings.rows_per_segment);
   expression_list written = references_to(outputs);
   written.push_back(start.reference());
-  written.push_back(chunk_end(start.reference(), target.chunk_period));
   rows.arrange(written);
 
   auto segments = rows.output().initSegments();
   write_fields(outputs, segments.initColumns(outputs.size()));
   segments.setFolder(as_text(folder));
+  segments.setChunkPeriod(as_text(target.chunk_period));
   auto unsorted = segments.initUnsorted(target.unsorted_columns.size());
   for (unsigned place = 0; place < unsorted.size(); ++place)
     unsorted.set(place, as_text(target.unsorted_columns[place]));
