@@ -19,7 +19,8 @@ using row_span = std::span<const uint32_t>;
 /// Immutable values of one layout. Copies and slices share their memory.
 ///
 /// Numbers are always flat. Text is either flat (offsets into bytes) or coded (codes into a dictionary).
-/// What a NULL row holds is arbitrary but safe to read, and a NULL list has no elements.
+/// What a NULL row holds is arbitrary but safe to read, and a NULL list has no elements. The bytes of text,
+/// if it has any, are padded; see `padded_bytes.hpp`.
 class column {
 public:
   column() = default;

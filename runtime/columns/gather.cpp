@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/columns/column_builder.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 
 #include <numeric>
 
@@ -37,22 +38,15 @@ shared_array<uint32_t> gather_offsets(std::span<const uint32_t> offsets, row_spa
 
 column gather_texts(const column& source, row_span rows, null_flags nulls) {
   constexpr size_t prefetch_distance = 16;
-  constexpr size_t short_text_bytes = 32;
   buffer<uint32_t> starts;
   shared_array<uint32_t> offsets = gather_offsets(source.offsets(), rows, starts);
-  buffer<char> bytes{offsets.back() + short_text_bytes};
+  buffer<char> bytes{offsets.back() + copy_step_bytes};
   const char* const input = source.shared_bytes().data();
-  const size_t input_bytes = source.shared_bytes().size();
   char* const output = bytes.data();
-  for (size_t index = 0; index < rows.size(); ++index) {
+  for (size_t index = 0; index < rows.size() && input != nullptr; ++index) {
     if (index + prefetch_distance < rows.size())
       __builtin_prefetch(input + starts[index + prefetch_distance]);
-    const size_t length = offsets[index + 1] - offsets[index];
-    // A copy of fixed size is one instruction; the next text overwrites the excess.
-    if (length <= short_text_bytes && starts[index] + short_text_bytes <= input_bytes)
-      std::memcpy(output + offsets[index], input + starts[index], short_text_bytes);
-    else if (length > 0)
-      std::memcpy(output + offsets[index], input + starts[index], length);
+    copy_padded(output + offsets[index], {input + starts[index], offsets[index + 1] - offsets[index]});
   }
   bytes.resize(offsets.back());
   return column::of_texts(std::move(offsets), bytes.share(), std::move(nulls));

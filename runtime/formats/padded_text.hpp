@@ -1,25 +1,12 @@
 #pragma once
 
 #include "runtime/memory/buffer.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 
 #include <string_view>
 #include <vector>
 
-/// Text is padded if `memory::padding_bytes` past its end may be read, as in any `buffer`. Short pieces of it
-/// are copied and parsed by whole words, with no branch on their length.
 namespace volley {
-
-inline constexpr size_t copy_step_bytes = 32;
-
-/// Copies padded text and returns the copy's end. It may write `copy_step_bytes` beyond that.
-inline char* copy_padded(char* output, std::string_view text) {
-  size_t copied = 0;
-  do {
-    std::memcpy(output + copied, text.data() + copied, copy_step_bytes);
-    copied += copy_step_bytes;
-  } while (copied < text.size());
-  return output + text.size();
-}
 
 inline size_t total_size(std::span<const std::string_view> texts) {
   size_t total = 0;

@@ -45,7 +45,8 @@ text_rows::text_rows(const column& texts) {
   const column& flat = texts.is_coded() ? *texts.dictionary() : texts;
   codes_ = texts.is_coded() ? texts.codes().data() : nullptr;
   offsets_ = flat.offsets().data();
-  bytes_ = flat.shared_bytes().data();
+  static constexpr std::array<char, memory::padding_bytes> only_padding{};
+  bytes_ = flat.shared_bytes().empty() ? only_padding.data() : flat.shared_bytes().data();
 }
 
 column with_more_nulls(const column& values, const null_flags& nulls) {

@@ -3,10 +3,12 @@
 #include "runtime/functions/lift.hpp"
 #include "runtime/functions/lists.hpp"
 #include "runtime/json/json_text.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 #include "runtime/text/base64.hpp"
 #include "runtime/text/unicode.hpp"
 
 #include <charconv>
+#include <numeric>
 
 /// Positions and lengths count UTF-16 units, as Druid does.
 namespace volley {
@@ -48,13 +50,28 @@ expression bind_concat_operator(call_site& site) {
 
 column concat(operands arguments, size_t rows) {
   const std::vector<text_rows> parts(arguments.begin(), arguments.end());
-  text_writer output{rows};
+  // With the sizes known, the copies need no checks.
+  buffer<uint64_t> sizes{rows, 0};
+  for (const text_rows part : parts)
+    for (size_t row = 0; row < rows; ++row)
+      sizes[row] += part[row].size();
+  check_text_size(*std::ranges::max_element(sizes));
+  const uint64_t total = std::reduce(sizes.begin(), sizes.end());
+  if (total > UINT32_MAX)
+    refuse_column_size();
+  buffer<uint32_t> offsets{rows + 1};
+  buffer<char> bytes{total + copy_step_bytes};
+  char* const start = bytes.data();
+  char* end = start;
+  uint32_t* offset = offsets.data();
+  *offset++ = 0;
   for (size_t row = 0; row < rows; ++row) {
     for (const text_rows& part : parts)
-      output.append(part[row]);
-    output.end_row();
+      end = copy_padded(end, part[row]);
+    *offset++ = end - start;
   }
-  return output.finish().with_nulls(any_null(arguments, rows));
+  bytes.resize(total);
+  return column::of_texts(offsets.share(), bytes.share(), any_null(arguments, rows));
 }
 
 template <type_kind Result>

@@ -4,6 +4,7 @@
 #include "runtime/hashing/hash.hpp"
 #include "runtime/kernels/integers.hpp"
 #include "runtime/kernels/selection.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 
 #include <bit>
 
@@ -154,7 +155,7 @@ buffer<uint32_t> group_table::find_mismatches(const search& rows, const Rows& ch
       __builtin_prefetch(texts_[text].text(groups[chosen[index]]).data());
     for (size_t index = 0; index < count; ++index)
       if (differs[index] == 0 &&
-          texts_[text].text(groups[chosen[index]]) != text_or_empty(wanted, chosen[index]))
+          !padded_are_equal(texts_[text].text(groups[chosen[index]]), text_or_empty(wanted, chosen[index])))
         differs[index] = 1;
   }
   return nonzero_positions(flags.span());

@@ -1,6 +1,7 @@
 #include "runtime/storage/front_coded_texts.hpp"
 
 #include "runtime/frames/packed_column.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 
 #include <bit>
 
@@ -12,8 +13,6 @@ namespace {
 constexpr size_t most_shared_bytes = UINT8_MAX;
 constexpr uint8_t long_rest = UINT8_MAX;
 constexpr size_t most_header_bytes = 2 + sizeof(uint32_t);
-/// Short texts are copied in such chunks, whatever their length.
-constexpr size_t chunk_bytes = 32;
 /// Finding symbols takes as long as compressing so many bytes.
 constexpr size_t least_compressed_bytes = size_t{512} << 10U;
 
@@ -29,15 +28,6 @@ coded_entry entry_at(const char* start) {
     return {shared, {start + 2, length}};
   std::memcpy(&length, start + 2, sizeof length);
   return {shared, {start + most_header_bytes, length}};
-}
-
-/// It may read and write up to a chunk more.
-void copy_in_chunks(std::string_view text, char* output) {
-  size_t done = 0;
-  do {
-    std::memcpy(output + done, text.data() + done, chunk_bytes);
-    done += chunk_bytes;
-  } while (done < text.size());
 }
 
 /// Both lie in padded buffers, so whole words can be compared.
@@ -63,7 +53,7 @@ char* write_entry(const coded_entry& entry, char* output) {
     output += sizeof length;
   }
   if (length > 0)
-    copy_in_chunks(entry.rest, output);
+    copy_padded(output, entry.rest);
   return output + length;
 }
 
@@ -91,7 +81,7 @@ front_coded_texts front_coded_texts::of(const column& texts) {
                           .decoded_bytes = texts.offsets().back() - texts.offsets().front()};
   coded.group_bits = group_bits_for(coded.count, coded.decoded_bytes);
   buffer<uint32_t> starts;
-  buffer<char> bytes{coded.decoded_bytes + (texts.size() * most_header_bytes) + chunk_bytes};
+  buffer<char> bytes{coded.decoded_bytes + (texts.size() * most_header_bytes) + copy_step_bytes};
   char* end = bytes.data();
   for (size_t entry = 0; entry < texts.size(); ++entry) {
     const std::string_view text = texts.flat_text(entry);
@@ -156,7 +146,7 @@ std::span<const char> front_coded_texts::bytes_of_group(size_t group) const {
 void text_reader::start_group(const front_coded_texts& texts, size_t group) {
   texts_ = &texts;
   next_entry_ = group << texts.group_bits;
-  current_.reserve(texts.longest_bytes + chunk_bytes);
+  current_.reserve(texts.longest_bytes + copy_step_bytes);
   const std::span<const char> stored = texts.bytes_of_group(group);
   next_byte_ = stored.data();
   if (!texts.compression.empty()) {
@@ -173,10 +163,10 @@ std::string_view text_reader::read(const front_coded_texts& texts, uint32_t entr
   char* const text = current_.data();
   coded_entry next = entry_at(next_byte_);
   for (uint32_t passed = next_entry_; passed < entry; ++passed) {
-    copy_in_chunks(next.rest.substr(0, most_shared_bytes), text + next.shared_bytes);
+    copy_padded(text + next.shared_bytes, next.rest.substr(0, most_shared_bytes));
     next = entry_at(next.rest.data() + next.rest.size());
   }
-  copy_in_chunks(next.rest, text + next.shared_bytes);
+  copy_padded(text + next.shared_bytes, next.rest);
   next_entry_ = entry + 1;
   next_byte_ = next.rest.data() + next.rest.size();
   return {text, next.shared_bytes + next.rest.size()};

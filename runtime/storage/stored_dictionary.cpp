@@ -1,6 +1,7 @@
 #include "runtime/storage/stored_dictionary.hpp"
 
 #include "runtime/columns/gather.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 
 #include <unordered_set>
 
@@ -18,14 +19,13 @@ size_t most_copied_bytes() {
 
 column decode_whole(const front_coded_texts& entries) {
   buffer<uint32_t> offsets{size_t{entries.count} + 1};
-  buffer<char> bytes;
-  bytes.reserve(entries.decoded_bytes);
+  buffer<char> bytes{entries.decoded_bytes + copy_step_bytes};
   text_reader reader;
   offsets[0] = 0;
-  for (uint32_t entry = 0; entry < entries.count; ++entry) {
-    bytes.append(reader.read(entries, entry));
-    offsets[entry + 1] = bytes.size();
-  }
+  for (uint32_t entry = 0; entry < entries.count; ++entry)
+    offsets[entry + 1] =
+        copy_padded(bytes.data() + offsets[entry], reader.read(entries, entry)) - bytes.data();
+  bytes.resize(entries.decoded_bytes);
   return column::of_texts(offsets.share(), bytes.share());
 }
 
