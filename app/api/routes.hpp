@@ -41,14 +41,9 @@ inline requester requester_of(const http_user& user) {
   return {.user = user.name, .is_admin = user.role == access_role::admin};
 }
 
-/// The queries and tasks that the request's user may see, oldest first.
-inline std::vector<query_report> visible_queries(engine& node, const http_request& request,
-                                                 query_scope scope = query_scope::cluster) {
-  std::vector<query_report> queries = node.queries(scope);
-  const requester asker = requester_of(request.user);
-  std::erase_if(queries, [&](const query_report& query) { return !asker.oversees(query.user); });
-  return queries;
-}
+/// The queries and tasks that the request's user may see, oldest first, and without secrets.
+std::vector<query_report> visible_queries(engine& node, const http_request& request,
+                                          query_scope scope = query_scope::cluster);
 
 inline plain_handler handler_on(engine& node, http_response (*handle)(engine&, const http_request&)) {
   return [&node, handle](const http_request& request) { return handle(node, request); };

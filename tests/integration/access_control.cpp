@@ -185,6 +185,9 @@ BOOST_AUTO_TEST_CASE(secrets_reach_no_payload_report_table_or_log) {
       R"(INSERT INTO t SELECT n FROM TABLE(EXTERN('{}', '{{"type":"csv","findColumnsFromHeader":true}}')) EXTEND (n BIGINT) PARTITIONED BY ALL)",
       source.to_string()));
   admin.await_task(task);
+  CHECK_CONTAINS(
+      admin.send(query_request("SELECT REGEXP_LIKE('a', '(https://me:hunter2@x/' || n) FROM t")).body,
+      "not a regular expression");
   for (const std::string& shown : {admin.get(task).to_string(), admin.get("/volley/v1/monitor").to_string(),
                                    admin.rows("SELECT info FROM sys.queries")}) {
     CHECK_CONTAINS(shown, "[hidden]");

@@ -39,12 +39,6 @@ bool enter_private_network() {
   return has_entered;
 }
 
-void run_or_throw(const arguments& command) {
-  if (const outcome ended = process{command}.wait(); ended.exit_code != 0)
-    throw query_error{error_category::runtime_failure, "[{}] failed: {}{}", command.front(), ended.output,
-                      ended.errors};
-}
-
 virtual_host::virtual_host(int number)
     : holder_{{"unshare", "--net", "sh", "-c", "echo ready >&2; exec sleep infinity"}},
       link_{fmt::format("host{}", number)}, address_{fmt::format("10.99.0.{}", number)} {

@@ -11,9 +11,6 @@ bool unshare_as_root(int kinds);
 /// one.
 bool enter_private_network();
 
-/// Runs a command to its end. Throws unless it succeeds.
-void run_or_throw(const arguments& command);
-
 /// A namespace of its own, on a bridge in the private network. There the test has the address `gateway`.
 class virtual_host {
 public:

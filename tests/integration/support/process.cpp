@@ -80,6 +80,12 @@ uint64_t process::status_bytes(std::string_view name) const {
   return std::stoull(status.substr(status.find(label) + label.size())) << 10U;
 }
 
+void run_or_throw(const arguments& command) {
+  if (const outcome ended = process{command}.wait(); ended.exit_code != 0)
+    throw query_error{error_category::runtime_failure, "[{}] failed: {}{}", command.front(), ended.output,
+                      ended.errors};
+}
+
 arguments volley_command(const arguments& words) {
   arguments command{VOLLEY_BINARY};
   command.insert(command.end(), words.begin(), words.end());

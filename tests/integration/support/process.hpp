@@ -43,6 +43,9 @@ private:
   std::optional<int> exit_code_;
 };
 
+/// Runs a command to its end. Throws unless it succeeds.
+void run_or_throw(const arguments& command);
+
 /// The command that runs the built `volley` with these arguments.
 arguments volley_command(const arguments& words);
 outcome run_volley(const arguments& words, std::string_view input = {});
