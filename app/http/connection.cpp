@@ -328,7 +328,7 @@ private:
     sink_.reset();
     std::string{}.swap(parser_->body);
     share_.reset();
-    deadline_.cancel();
+    lift_deadline();
     hold_state_ = hold_state::unused;
     const message_head& head = parser_->head;
     response_ =
@@ -401,7 +401,7 @@ private:
     const size_t pieces = std::exchange(in_flight_, {}).pieces.size();
     if (error || phase_ == phase::closed)
       return close();
-    deadline_.cancel();
+    lift_deadline();
     if (const auto observer = observer_.lock())
       for (size_t piece = 0; piece < pieces; ++piece)
         observer->on_piece_sent();
@@ -419,10 +419,13 @@ private:
   void close_after(std::chrono::milliseconds limit) {
     deadline_.expires_after(limit);
     deadline_.async_wait([self = shared_from_this()](error_code error) {
-      if (!error)
+      // A wait that had just ended when the deadline was moved still reports success.
+      if (!error && self->deadline_.expiry() <= timer::clock_type::now())
         self->close();
     });
   }
+
+  void lift_deadline() { deadline_.expires_at(timer::time_point::max()); }
 
   enum class hold_state : uint8_t { unused, running, expired };
 

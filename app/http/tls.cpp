@@ -34,8 +34,8 @@ tls_session::tls_session(ssl_ctx_st* context) : ssl_{SSL_new(context), SSL_free}
 }
 
 void tls_session::receive(std::string_view bytes, std::string& plain) {
-  if ((SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0)
-    return; // OpenSSL reads nothing after the peer's farewell, so the bytes would pile up.
+  if ((SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0) // OpenSSL would let them pile up unread.
+    throw query_error{error_category::runtime_failure, "The other side sent bytes after it had ended TLS."};
   ERR_clear_error();
   size_t size = 0;
   BIO_write_ex(SSL_get_rbio(ssl_.get()), bytes.data(), bytes.size(), &size);

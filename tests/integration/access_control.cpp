@@ -228,6 +228,21 @@ BOOST_AUTO_TEST_CASE(tls_carries_large_messages_and_checks_the_server) {
   CHECK_CONTAINS(run_volley({"sql", "--url", url(), "SELECT 1"}).errors, "not trusted");
 }
 
+BOOST_FIXTURE_TEST_CASE(bytes_after_the_end_of_tls_are_refused, server_secrets) {
+  tls_session server = tls_context::for_server(secrets.path()).accept();
+  tls_session client = tls_context::for_client().connect("127.0.0.1");
+  std::string plain;
+  while (!server.is_established()) {
+    server.receive(client.take_output(), plain);
+    client.receive(server.take_output(), plain);
+  }
+  client.send("last");
+  client.finish();
+  server.receive(client.take_output(), plain);
+  BOOST_TEST(plain == "last");
+  BOOST_CHECK_THROW(server.receive("more", plain), query_error);
+}
+
 BOOST_AUTO_TEST_CASE(the_commands_log_in) {
   const auto run_as = [&](std::string_view name, arguments words) {
     words = volley_command(words);
