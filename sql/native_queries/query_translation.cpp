@@ -108,9 +108,18 @@ public:
   }
 
 private:
+  /// The outputs get their names only after the ORDER BY, in which those would hide the columns.
   static std::string select(const translated_query& made) {
-    return fmt::format("SELECT{} {}{}{}", aliased(made.outputs).substr(1), made.from,
-                       order_clause(made.order), made.limit);
+    std::vector<std::string> terms;
+    std::vector<std::string> places;
+    std::vector<named_term> renamed;
+    for (const auto& [name, term] : made.outputs) {
+      terms.push_back(term.text);
+      places.push_back(fmt::format("c{}", places.size()));
+      renamed.push_back({name, {places.back()}});
+    }
+    return fmt::format("SELECT{} FROM (SELECT {} {}{}{}) AS answer ({})", aliased(renamed).substr(1),
+                       joined(terms), made.from, order_clause(made.order), made.limit, joined(places));
   }
 
   translated_query translate() {

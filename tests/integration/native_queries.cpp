@@ -57,6 +57,16 @@ BOOST_AUTO_TEST_CASE(a_top_n_lists_the_best_of_each_bucket) {
          R"([{"timestamp":"2024-01-01T01:00:00.000Z","result":[{"p":"BI"},{"p":"AS"}]}])");
 }
 
+BOOST_AUTO_TEST_CASE(the_names_of_outputs_do_not_change_the_order) {
+  expect("topN", R"("granularity":"all","dimension":"page","metric":"a1","threshold":1,
+      "aggregations":[{"type":"count","name":"a1"},{"type":"longMin","name":"a0","fieldName":"added"}])",
+         R"([{"timestamp":"2024-01-01T01:00:00.000Z","result":[{"page":"Ash","a1":2,"a0":5}]}])");
+  expect("timeseries", R"("granularity":"day","context":{"skipEmptyBuckets":true},
+      "aggregations":[{"type":"count","name":"t"}])",
+         R"([{"timestamp":"2024-01-01T00:00:00.000Z","result":{"t":2}},
+             {"timestamp":"2024-01-03T00:00:00.000Z","result":{"t":1}}])");
+}
+
 BOOST_AUTO_TEST_CASE(a_group_by_counts_each_value_of_the_rows_that_pass) {
   expect("groupBy", R"("granularity":"all","dimensions":["tags"],"aggregations":[{"type":"count","name":"n"}],
       "filter":{"type":"not","field":{"type":"selector","dimension":"added","value":"5"}},
