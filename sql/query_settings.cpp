@@ -40,10 +40,10 @@ public:
   void read_boolean(std::string_view key, bool& setting) {
     if (!find(key))
       return;
-    const std::string word = in_capitals(text());
-    if (word != "TRUE" && word != "FALSE" && word != "1" && word != "0")
+    const std::optional<bool> flag = parse_flag(*given_);
+    if (!flag)
       refuse("true or false");
-    setting = word == "TRUE" || word == "1";
+    setting = *flag;
   }
 
   template <class Setting>
@@ -82,7 +82,7 @@ public:
       return;
     if (given_->is_list()) {
       for (const value& name : given_->elements())
-        setting.push_back(text_of(name));
+        setting.push_back(plain_text(name));
       return;
     }
     const std::string names = text();
@@ -102,10 +102,7 @@ private:
     return given_ != nullptr;
   }
 
-  static std::string text_of(const value& given) {
-    return given.is_text() ? given.text() : given.to_string();
-  }
-  std::string text() const { return text_of(*given_); }
+  std::string text() const { return plain_text(*given_); }
 
   int64_t integer(int64_t least, int64_t most) const {
     const bool is_whole_real = given_->is_real() && given_->real() == std::trunc(given_->real());
@@ -190,6 +187,17 @@ void read_cache_settings(context_reader& reader, query_settings& settings) {
 }
 
 } // namespace
+
+std::string plain_text(const value& given) {
+  return given.is_text() ? given.text() : given.to_string();
+}
+
+std::optional<bool> parse_flag(const value& given) {
+  const std::string word = in_capitals(plain_text(given));
+  if (word != "TRUE" && word != "FALSE" && word != "1" && word != "0")
+    return std::nullopt;
+  return word == "TRUE" || word == "1";
+}
 
 query_settings read_settings(const query_context& context) {
   context_reader reader{context};

@@ -11,6 +11,11 @@ namespace volley {
 /// A query's context as it was given. Booleans are the integers 0 and 1; a server's defaults are text.
 using query_context = std::map<std::string, value, std::less<>>;
 
+/// Text as it is, and any other value as it is spelled.
+std::string plain_text(const value& given);
+/// Reads `true`, `false`, `1` or `0`, as text in any case or as a number.
+std::optional<bool> parse_flag(const value& given);
+
 enum class join_algorithm : uint8_t { automatic, broadcast, partitioned_hash, sort_merge };
 
 /// The context keys that Volley acts on, each named in its comment. Other keys are ignored.

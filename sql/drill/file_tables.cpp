@@ -22,13 +22,10 @@ public:
     allow(name);
     if (found == given_.end())
       return std::string{fallback};
-    return found->second.is_text() ? found->second.text() : found->second.to_string();
+    return plain_text(found->second);
   }
 
-  bool flag(std::string_view name) {
-    const std::string word = in_capitals(text(name, "0"));
-    return word == "1" || word == "TRUE";
-  }
+  bool flag(std::string_view name) { return read_flag(name, text(name, "false")); }
 
   /// For an option that has only its default.
   void require(std::string_view name, std::initializer_list<std::string_view> allowed) {
@@ -164,6 +161,13 @@ plan with_declared_columns(const plan& files, const std::vector<field>& declared
 }
 
 } // namespace
+
+bool read_flag(std::string_view option, const std::string& given) {
+  if (const std::optional<bool> flag = parse_flag(given))
+    return *flag;
+  throw query_error{error_category::invalid_input, "Option [{}] cannot be [{}].", option, given}.hint(
+      "It takes true or false.");
+}
 
 std::optional<std::string> folder_of_schema(std::string_view schema, const file_access& access) {
   const std::string name = in_capitals(schema);

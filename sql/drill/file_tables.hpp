@@ -11,6 +11,9 @@ std::optional<std::string> folder_of_schema(std::string_view schema, const file_
 /// The names of those schemas, as SHOW SCHEMAS lists them.
 std::vector<std::string> file_schema_names();
 
+/// The value of a boolean option. Anything but true or false is an error that names it.
+bool read_flag(std::string_view option, const std::string& given);
+
 struct file_table {
   std::string path;
   /// The arguments of a table function, by their names in capitals. With no `TYPE`, the extension decides.

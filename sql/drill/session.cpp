@@ -26,16 +26,12 @@ std::string option_text(const query_context& context, std::string_view name) {
   const auto found = context.find(name);
   if (found == context.end() || found->second.is_null())
     return "";
-  return found->second.is_text() ? found->second.text() : found->second.to_string();
+  return plain_text(found->second);
 }
 
 bool option_flag(const query_context& context, std::string_view name) {
-  const std::string word = in_capitals(option_text(context, name));
-  if (!word.empty() && word != "TRUE" && word != "FALSE" && word != "1" && word != "0")
-    throw query_error{error_category::invalid_input, "Option [{}] cannot be [{}].", name,
-                      option_text(context, name)}
-        .hint("It takes true or false.");
-  return word == "TRUE" || word == "1";
+  const std::string given = option_text(context, name);
+  return !given.empty() && read_flag(name, given);
 }
 
 std::vector<std::string> schema_names() {
