@@ -53,7 +53,7 @@ public:
     text_bytes_ += held.size();
   }
 
-  /// Text is cut to `most_bytes`, at the start of a character.
+  /// Text is cut to `most_bytes`, at the start of a character. A multi-value row stays whole.
   column encoded(row_span groups, size_t most_bytes = SIZE_MAX) const {
     column_builder output{holds_numbers_ ? type_ : type_kind::binary};
     for (const uint32_t group : groups) {
@@ -62,7 +62,7 @@ public:
       else if (holds_numbers_)
         output.add_integer(words_[group]);
       else
-        output.add_text(type_.kind() == type_kind::text ? cut(texts_[group], most_bytes) : text(group));
+        output.add_text(type_ == type_kind::text ? cut(texts_[group], most_bytes) : text(group));
     }
     return output.finish();
   }
@@ -126,6 +126,11 @@ public:
       : choosing_accumulator{spec}, wants_least_{spec.function == "MIN"},
         is_multi_value_{spec.argument_types.front().is_multi_value()} {}
 
+  void clear() override {
+    choosing_accumulator::clear();
+    dictionary_ = nullptr;
+  }
+
   void add(row_span groups, std::span<const column> arguments) override {
     if (!is_multi_value_) {
       choosing_accumulator::add(groups, arguments);
@@ -133,6 +138,27 @@ public:
     }
     const grouped_values spread = each_value(groups, arguments.front());
     merge(spread.groups.span(), spread.values);
+  }
+
+  /// A dictionary's entry cannot win twice, so each is compared only when a row first uses it.
+  void add_to_only_group(std::span<const column> arguments, size_t rows) override {
+    const column& texts = arguments.front();
+    if (!texts.is_coded() || evaluation::has_large_dictionary(texts)) {
+      choosing_accumulator::add_to_only_group(arguments, rows);
+      return;
+    }
+    if (texts.dictionary() != dictionary_) {
+      dictionary_ = texts.dictionary();
+      compared_ = buffer<uint8_t>{dictionary_->size(), 0};
+    }
+    const row_span codes = texts.codes();
+    uint8_t* const compared = compared_.data();
+    for (size_t row = 0; row < rows; ++row) {
+      if (compared[codes[row]] == 0 && !texts.is_null(row)) [[unlikely]] {
+        compared[codes[row]] = 1;
+        offer(0, texts.text(row), texts, row);
+      }
+    }
   }
 
   column states_of_rows(std::span<const column> arguments, size_t rows) override {
@@ -144,14 +170,17 @@ public:
   void merge(row_span groups, const column& states) override {
     const column at_hand = evaluation::with_texts_at_hand(states);
     const text_rows texts{at_hand};
-    for (size_t row = 0; row < groups.size(); ++row) {
-      const uint32_t group = groups[row];
-      if (!states.is_null(row) && (held().is_null(group) || is_better(texts[row], held().text(group))))
-        held().set(group, states, row);
-    }
+    for (size_t row = 0; row < groups.size(); ++row)
+      if (!states.is_null(row))
+        offer(groups[row], texts[row], states, row);
   }
 
 private:
+  void offer(uint32_t group, std::string_view text, const column& source, size_t row) {
+    if (held().is_null(group) || is_better(text, held().text(group)))
+      held().set(group, source, row);
+  }
+
   bool is_better(std::string_view text, std::string_view best) const {
     if (!text.empty() && !best.empty() && text.front() != best.front())
       return (static_cast<uint8_t>(text.front()) < static_cast<uint8_t>(best.front())) == wants_least_;
@@ -160,6 +189,8 @@ private:
 
   bool wants_least_;
   bool is_multi_value_;
+  std::shared_ptr<const column> dictionary_;
+  buffer<uint8_t> compared_; ///< For each of its entries.
 };
 
 class any_value_accumulator final : public choosing_accumulator {
@@ -349,6 +380,7 @@ aggregate_call bind_extreme(aggregate_site& site) {
 
 /// The binder puts `__time` last, after any size.
 aggregate_call bind_by_row_time(aggregate_site& site) {
+  site.expect_count(1, SIZE_MAX);
   const expression time = site.arguments().back();
   site.arguments().pop_back();
   site.expect_count(1, 2);
@@ -403,7 +435,7 @@ void add_choosing_aggregates(aggregate_registry& functions) {
   functions.add({"MAX(x)", "The greatest.", "MAX(n)", "6"}, extreme);
   functions.add({"EARLIEST(x[, bytes])",
                  "The value in the row with the least `__time`, even if it is NULL. Text is cut only if "
-                 "`bytes` is given.",
+                 "`bytes` is given, and a multi-value row never.",
                  "EARLIEST(city, 2)", "'Os'"},
                 {bind_by_row_time});
   functions.add(

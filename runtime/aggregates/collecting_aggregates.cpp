@@ -1,12 +1,11 @@
 #include "runtime/aggregates/aggregate_functions.hpp"
+#include "runtime/aggregates/row_collection.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/columns/column_builder.hpp"
+#include "runtime/columns/gather.hpp"
 #include "runtime/expressions/call_building.hpp"
 #include "runtime/functions/lists.hpp"
 #include "runtime/sketches/exact_quantiles.hpp"
 #include "runtime/sorting/row_order.hpp"
-
-#include <numeric>
 
 /// Aggregates that need all of a group's values.
 ///
@@ -14,67 +13,6 @@
 /// limit in bytes, and a list with an argument's position, `descending` and `nulls_last` for each key.
 namespace volley {
 namespace {
-
-/// Rows are kept as they come, and sorted by group, in one pass, only when they are asked for.
-class row_collection {
-public:
-  explicit row_collection(const data_type& type) : parts_{column_builder{type}.finish()} {}
-
-  void clear() {
-    parts_ = {column_builder{parts_.front()}.finish()};
-    groups_.clear();
-    starts_.clear();
-    group_count_ = 0;
-    bytes_ = 0;
-  }
-
-  void grow(size_t groups) { group_count_ = groups; }
-  size_t size_bytes() const { return bytes_; }
-
-  void add(row_span groups, const column& rows) {
-    if (groups.empty())
-      return;
-    if (groups_.size() + groups.size() >= UINT32_MAX)
-      refuse_column_size();
-    if (groups_.empty())
-      parts_.clear();
-    parts_.push_back(rows);
-    groups_.append(groups);
-    bytes_ += rows.size_bytes() + groups.size_bytes();
-  }
-
-  /// A list for each of these groups, in the order in which its rows came.
-  column lists(row_span groups) {
-    if (parts_.size() > 1)
-      parts_ = {concatenate(parts_)};
-    if (starts_.size() != group_count_ + 1 || starts_.back() != groups_.size())
-      sort_by_group();
-    list_selection selected = select_lists(starts_.span(), groups);
-    for (uint32_t& position : selected.elements)
-      position = by_group_[position];
-    return column::of_lists(selected.offsets, gather(parts_.front(), selected.elements.span()));
-  }
-
-private:
-  void sort_by_group() {
-    // Counting two places ahead leaves each start in its place once the rows are dealt out.
-    starts_ = buffer<uint32_t>{group_count_ + 2, 0};
-    for (const uint32_t group : groups_)
-      ++starts_[group + 2];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    by_group_.resize(groups_.size());
-    for (uint32_t row = 0; row < groups_.size(); ++row)
-      by_group_[starts_[groups_[row] + 1]++] = row;
-    starts_.resize(group_count_ + 1);
-  }
-
-  std::vector<column> parts_;
-  buffer<uint32_t> groups_;
-  size_t group_count_ = 0;
-  size_t bytes_ = 0;
-  buffer<uint32_t> starts_;
-  buffer<uint32_t> by_group_;
-};
 
 null_flags where_empty(const column& lists) {
   buffer<uint8_t> empty{lists.size()};
@@ -88,7 +26,7 @@ null_flags where_empty(const column& lists) {
 column sorted_lists(const column& lists, std::vector<column> fields, std::vector<order_key> keys) {
   if (keys.empty())
     return column::of_lists(lists.shared_positions(), fields.front());
-  const buffer<uint32_t> parents = parents_of_elements(lists);
+  const buffer<uint32_t> parents = owners_of_elements(lists);
   buffer<int64_t> numbers{parents.size()};
   std::ranges::copy(parents, numbers.data());
   fields.insert(fields.begin(), column::of_integers(numbers.share()));
@@ -178,12 +116,7 @@ public:
     add_single_values(spread.groups.span(), rows);
   }
 
-  void merge(row_span groups, const column& states) override {
-    buffer<uint32_t> owners = parents_of_elements(states);
-    for (uint32_t& owner : owners)
-      owner = groups[owner];
-    rows_.add(owners.span(), used_elements(states));
-  }
+  void merge(row_span groups, const column& states) override { rows_.add_lists(groups, states); }
 
   column states(row_span groups) const override { return rows_.lists(groups); }
 
@@ -206,11 +139,11 @@ private:
 
   void add_single_values(row_span groups, const batch& rows) {
     if (keeps_nulls_ || !rows.columns.front().may_have_nulls()) {
-      rows_.add(groups, column::of_structs(rows.columns));
+      rows_.add(groups, rows);
       return;
     }
     buffer<uint32_t> present = rows_where(rows.columns.front().nulls().span(), false);
-    const column kept = column::of_structs(gather(rows, present.span()).columns);
+    const batch kept = gather(rows, present.span());
     for (uint32_t& row : present)
       row = groups[row];
     rows_.add(present.span(), kept);

@@ -129,10 +129,10 @@ public:
     piece_rows_ += piece.values.size();
   }
 
-  column finish(dictionary_joiner& joiner) const {
-    const auto coded =
-        pieces_.front().physical_layout() == layout::texts ? joiner.concatenate(pieces_) : std::nullopt;
-    return gather(coded ? *coded : concatenate(pieces_), sources_.span());
+  column finish(dictionary_joiner& joiner) {
+    if (pieces_.front().physical_layout() == layout::texts)
+      joiner.recode(pieces_);
+    return gather(concatenate(pieces_), sources_.span());
   }
 
 private:
@@ -176,7 +176,7 @@ public:
     const auto is_cheap = [](const branch& part) { return part.cost() == function_cost::cheap; };
     const auto is_costly = [](const branch& part) { return part.cost() == function_cost::costly; };
     constexpr size_t most_blended_branches = 8;
-    blends_ = (layout_ <= layout::reals || labels_) && results_.size() <= most_blended_branches &&
+    blends_ = layout_ <= layout::texts && results_.size() <= most_blended_branches &&
               std::ranges::all_of(results_, is_cheap) &&
               (conditions_.size() == 1 || std::ranges::none_of(conditions_, is_costly));
   }
@@ -207,7 +207,8 @@ private:
   column choose(const batch& rows) {
     if (blends_) {
       try {
-        return blend_branches(rows);
+        if (std::optional<column> blended = blend_branches(rows))
+          return *std::move(blended);
       } catch (const query_error&) {
         blends_ = false;
       }
@@ -215,10 +216,16 @@ private:
     return split_rows(rows);
   }
 
-  column blend_branches(const batch& rows) {
-    operand blended = results_.back().evaluate(rows);
+  /// Nothing for texts that cannot be blended as codes.
+  std::optional<column> blend_branches(const batch& rows) {
+    std::vector<column> values;
+    for (branch& result : results_)
+      values.push_back(result.evaluate(rows).values);
+    if (values.front().physical_layout() == layout::texts && !joiner_.recode(values))
+      return std::nullopt;
+    operand blended{values.back(), results_.back().constant().has_value()};
     for (size_t index = results_.size() - 1; index-- > 0;) {
-      const operand result = results_[index].evaluate(rows);
+      const operand result{values[index], results_[index].constant().has_value()};
       blended = {blend(conditions_.empty() ? where_present(result, rows.rows) : conditions_[index].test(rows),
                        result, blended)};
     }

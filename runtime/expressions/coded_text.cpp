@@ -52,29 +52,28 @@ bool sharing_gauge::shows_sharing(const column& coded) {
   return verdict_.value_or(false);
 }
 
-std::optional<column> dictionary_joiner::concatenate(std::span<const column> parts) {
+bool dictionary_joiner::recode(std::span<column> parts) {
   std::vector<column> entries;
   for (const column& part : parts) {
     if (part.is_coded() ? part.dictionary()->size() > batch_rows || has_large_dictionary(part)
                         : part.size() != 1)
-      return std::nullopt;
+      return false;
     entries.push_back(part.is_coded() ? *part.dictionary() : part.with_nulls({}));
   }
   if (!was_joined_from(entries)) {
-    joined_ = std::make_shared<const column>(volley::concatenate(entries));
+    joined_ = std::make_shared<const column>(concatenate(entries));
     sources_ = entries;
   }
-  std::vector<column> recoded;
   uint32_t first_code = 0;
   for (size_t place = 0; place < parts.size(); ++place) {
     buffer<uint32_t> codes{parts[place].size(), first_code};
     if (parts[place].is_coded())
       std::ranges::transform(parts[place].codes(), codes.data(),
                              [first_code](uint32_t code) { return first_code + code; });
-    recoded.push_back(column::of_codes(codes.share(), joined_, parts[place].nulls()));
+    parts[place] = column::of_codes(codes.share(), joined_, parts[place].nulls());
     first_code += entries[place].size();
   }
-  return volley::concatenate(recoded);
+  return true;
 }
 
 /// `sources_` keeps its memory alive, so the same address means the same texts.

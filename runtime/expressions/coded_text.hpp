@@ -32,8 +32,8 @@ private:
 /// Gives some texts one dictionary, which it keeps for as long as theirs stay the same.
 class dictionary_joiner {
 public:
-  /// One after the other, as coded text. Nothing unless each is one row or is coded with a small dictionary.
-  std::optional<column> concatenate(std::span<const column> parts);
+  /// False, and they stay as they are, unless each is one row or is coded with a small dictionary.
+  bool recode(std::span<column> parts);
 
 private:
   bool was_joined_from(std::span<const column> entries) const;

@@ -39,6 +39,23 @@ null_flags blend_nulls(const truths& answers, const operand& chosen, const opera
   return nulls.share();
 }
 
+shared_array<uint32_t> blend_codes(const truths& answers, const operand& chosen, const operand& otherwise) {
+  const auto codes_of = [&](const operand& texts) {
+    return texts.constant ? buffer<uint32_t>{answers.size(), texts.values.codes().front()}.share()
+                          : texts.values.shared_positions();
+  };
+  const shared_array<uint32_t> chosen_codes = codes_of(chosen);
+  const shared_array<uint32_t> other_codes = codes_of(otherwise);
+  const std::span<const truth> taken = answers.span();
+  buffer<uint32_t> codes{taken.size()};
+  uint32_t* __restrict const output = codes.data();
+  for (size_t row = 0; row < taken.size(); ++row) {
+    const uint32_t mask = taken[row] == truth::yes ? UINT32_MAX : 0;
+    output[row] = (chosen_codes[row] & mask) | (other_codes[row] & ~mask);
+  }
+  return codes.share();
+}
+
 } // namespace
 
 text_rows::text_rows(const column& texts) {
@@ -67,6 +84,9 @@ column blend(const truths& answers, const operand& chosen, const operand& otherw
     return shape == layout::reals ? column::of_reals(bits.as<double>(), nulls)
                                   : column::of_integers(bits, nulls);
   }
+  if (chosen.values.is_coded() && chosen.values.dictionary() == otherwise.values.dictionary())
+    return column::of_codes(blend_codes(answers, chosen, otherwise), chosen.values.dictionary(),
+                            blend_nulls(answers, chosen, otherwise));
   buffer<uint32_t> sources{answers.size()};
   for (size_t row = 0; row < answers.size(); ++row)
     sources[row] =

@@ -10,6 +10,7 @@ namespace {
 
 /// A bucket's groups should fit in the processor's cache.
 constexpr unsigned bucket_group_bits = 14;
+constexpr unsigned fewest_bucket_bits = 6;
 constexpr unsigned most_bucket_bits = 10;
 constexpr uint64_t most_dense_words = uint64_t{1} << 28U;
 
@@ -62,11 +63,15 @@ aggregation_plan::aggregation_plan(query_resources& query, schema::Aggregation::
   if (domain <= most_dense_words && static_cast<double>(domain) <= std::max(4 * estimated_rows, 1024.0)) {
     const auto domain_bits = static_cast<unsigned>(std::bit_width(domain - 1));
     range_shift = std::max(domain_bits, bucket_group_bits + most_bucket_bits) - most_bucket_bits;
+    // A few groups that each hold many rows are work for every partition.
+    if (std::ranges::any_of(make_accumulators(),
+                            [](const auto& each) { return each->variable_bytes().has_value(); }))
+      range_shift = std::min(*range_shift, std::max(domain_bits, fewest_bucket_bits) - fewest_bucket_bits);
     bucket_count = ((domain - 1) >> *range_shift) + 1;
     return;
   }
   // Estimates err, and too many buckets cost little, since the reader takes small ones together.
-  constexpr double fewest_buckets = 64;
+  constexpr double fewest_buckets = 1U << fewest_bucket_bits;
   const double wanted = std::max(estimated_groups, estimated_rows / 4) / (1U << bucket_group_bits);
   bucket_count = std::bit_ceil(
       static_cast<uint32_t>(std::clamp<double>(wanted, fewest_buckets, 1U << most_bucket_bits)));

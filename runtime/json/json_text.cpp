@@ -30,29 +30,39 @@ void append_escape(std::string& output, char character) {
 }
 
 bool skip_one_of(std::string_view& text, char first, char second) {
-  const bool found = text.starts_with(first) || text.starts_with(second);
-  text.remove_prefix(found ? 1 : 0);
-  return found;
+  if (text.empty() || (text.front() != first && text.front() != second))
+    return false;
+  text.remove_prefix(1);
+  return true;
 }
 
 bool skip_digits(std::string_view& text) {
-  const size_t size_before = text.size();
-  while (!text.empty() && text.front() >= '0' && text.front() <= '9')
-    text.remove_prefix(1);
-  return text.size() != size_before;
+  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
+  const size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
+  text.remove_prefix(digits);
+  return digits > 0;
 }
 
-bool is_json_number(std::string_view token) {
-  skip_one_of(token, '-', '-');
-  if (!skip_one_of(token, '0', '0') && !skip_digits(token))
+bool skip_number(std::string_view& text) {
+  skip_one_of(text, '-', '-');
+  if (!skip_one_of(text, '0', '0') && !skip_digits(text))
     return false;
-  if (skip_one_of(token, '.', '.') && !skip_digits(token))
+  if (skip_one_of(text, '.', '.') && !skip_digits(text))
     return false;
-  if (skip_one_of(token, 'e', 'E')) {
-    skip_one_of(token, '+', '-');
-    return skip_digits(token) && token.empty();
-  }
-  return token.empty();
+  if (!skip_one_of(text, 'e', 'E'))
+    return true;
+  skip_one_of(text, '+', '-');
+  return skip_digits(text);
+}
+
+/// The length of the number, `true`, `false` or `null` that `text` starts with; 0 if there is none.
+size_t literal_bytes(std::string_view text) {
+  if (std::string_view rest = text; skip_number(rest))
+    return text.size() - rest.size();
+  for (const std::string_view word : {"true", "false", "null"})
+    if (text.starts_with(word))
+      return word.size();
+  return 0;
 }
 
 std::string_view checked_literal(ondemand::value value) {
@@ -127,10 +137,86 @@ void append_compact(std::string& output, ondemand::value value, size_t depth) {
   }
 }
 
+/// Compacts a short text that has no escape. For such a text, starting simdjson takes several times as long
+/// as all of this.
+class short_json_reader {
+public:
+  /// So few bytes cannot nest too deep.
+  static constexpr size_t max_bytes = 128;
+
+  explicit short_json_reader(std::string_view text) : text_{text}, rest_{text} {}
+
+  bool append_to(std::string& output) {
+    const bool has_value = skip_value();
+    skip_spaces();
+    if (!has_value || !rest_.empty() || (string_bits_ >= 0x80 && !is_valid_utf8(text_)))
+      return false;
+    if (has_spaces_)
+      append_without_spaces(output);
+    else
+      output += text_;
+    return true;
+  }
+
+private:
+  void append_without_spaces(std::string& output) const {
+    bool is_in_string = false;
+    for (const char byte : text_) {
+      is_in_string = is_in_string != (byte == '"');
+      if (is_in_string || !is_json_space(byte))
+        output += byte;
+    }
+  }
+
+  void skip_spaces() {
+    for (; !rest_.empty() && is_json_space(rest_.front()); rest_.remove_prefix(1))
+      has_spaces_ = true;
+  }
+
+  bool skip(char wanted) {
+    skip_spaces();
+    return skip_one_of(rest_, wanted, wanted);
+  }
+
+  bool skip_value() {
+    if (skip('['))
+      return skip_items(']');
+    if (skip('{'))
+      return skip_items('}');
+    if (rest_.starts_with('"'))
+      return skip_string();
+    const size_t bytes = literal_bytes(rest_);
+    rest_.remove_prefix(bytes);
+    return bytes > 0;
+  }
+
+  bool skip_items(char closing) {
+    if (skip(closing))
+      return true;
+    while ((closing == ']' || (skip_string() && skip(':'))) && skip_value())
+      if (!skip(','))
+        return skip(closing);
+    return false;
+  }
+
+  bool skip_string() {
+    if (!skip('"'))
+      return false;
+    for (; !rest_.empty() && !needs_json_escape(rest_.front()); rest_.remove_prefix(1))
+      string_bits_ |= static_cast<uint8_t>(rest_.front());
+    return skip_one_of(rest_, '"', '"');
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  uint32_t string_bits_ = 0; ///< Those that any byte of a string has.
+  bool has_spaces_ = false;
+};
+
 /// A valid container with no escape only loses its spaces, which needs no walk. False for any other text.
 bool append_minified(std::string& output, std::string_view text) {
   thread_local simdjson::dom::parser validator;
-  if ((!text.starts_with('{') && !text.starts_with('[')) || text.find('\\') != std::string_view::npos ||
+  if ((!text.starts_with('{') && !text.starts_with('[')) ||
       (validator.capacity() == 0 &&
        validator.allocate(max_shared_bytes, max_json_depth) != simdjson::SUCCESS) ||
       validator.parse(text.data(), text.size()).error() != simdjson::SUCCESS)
@@ -204,7 +290,10 @@ void append_json_string(std::string& output, std::string_view text) {
 }
 
 bool append_compact_json(std::string& output, std::string_view text) {
-  if (text.size() <= max_shared_bytes && append_minified(output, text))
+  const bool has_escape = text.find('\\') != std::string_view::npos;
+  if (!has_escape && text.size() <= short_json_reader::max_bytes)
+    return short_json_reader{text}.append_to(output);
+  if (!has_escape && text.size() <= max_shared_bytes && append_minified(output, text))
     return true;
   thread_local parsing_room shared_room;
   std::optional<parsing_room> own_room;
@@ -232,7 +321,7 @@ std::vector<std::string> compact_json_elements(std::string_view array) {
 }
 
 bool is_json_literal(std::string_view token) {
-  return is_json_number(token) || token == "true" || token == "false" || token == "null";
+  return !token.empty() && literal_bytes(token) == token.size();
 }
 
 bool is_valid_utf8(std::string_view text) {

@@ -137,6 +137,34 @@ BOOST_AUTO_TEST_CASE(results_do_not_depend_on_how_rows_are_split) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(collected_rows_keep_their_order_in_long_runs_and_in_short_ones) {
+  constexpr uint32_t row_count = 150'000;
+  const aggregate_call call =
+      make_aggregate_call("ARRAY_AGG", {expression::column(0, type_kind::bigint)}, false);
+  for (const uint32_t used_groups : {7U, 10'000U, 100'000U}) {
+    buffer<int64_t> numbers;
+    buffer<uint32_t> groups;
+    std::vector<value::list> expected(used_groups);
+    for (uint32_t row = 0; row < row_count; ++row) {
+      numbers.push_back(row);
+      groups.push_back(row * 13 % used_groups);
+      expected[groups.back()].emplace_back(int64_t{row});
+    }
+    const column rows = column::of_integers(numbers.share());
+    const buffer<uint32_t> all_groups = consecutive_rows(0, used_groups + 1);
+    const auto partial = accumulator_for(call);
+    const auto whole = accumulator_for(call);
+    partial->grow(all_groups.size());
+    whole->grow(all_groups.size());
+    for (size_t first = 0; first < row_count; first += 1000)
+      partial->add(groups.span().subspan(first, 1000), std::vector{rows.slice(first, 1000)});
+    whole->merge(all_groups.span(), partial->states(all_groups.span()));
+    const column arrays = whole->results(all_groups.span());
+    BOOST_CHECK(std::ranges::equal(values_of(arrays.slice(0, used_groups)), expected, {}, &value::elements));
+    BOOST_TEST(arrays.is_null(used_groups));
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(sketches)
