@@ -4,7 +4,7 @@
 
 namespace volley {
 
-/// COUNT, and SUM, MIN and MAX of numbers, whose state is one number. Null for any other aggregate.
+/// COUNT, and SUM, MIN, MAX and BIT_ aggregates of numbers, whose state is one number. Null for any other.
 std::unique_ptr<accumulator> make_basic_accumulator(const accumulator_spec& spec);
 
 } // namespace volley

@@ -119,10 +119,10 @@ expansion expand_fully(const batch& inputs, size_t source_count) {
 
 expansion expand(batch inputs, size_t source_count) {
   const std::span<column> sources{inputs.columns.data(), source_count};
-  if (!std::ranges::all_of(sources, has_at_most_one_each))
+  if (std::ranges::any_of(sources, has_several_elements))
     return expand_fully(inputs, source_count);
   for (column& source : sources)
-    source = first_elements(source);
+    source = only_elements(source);
   return {std::move(inputs), {}};
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/base/error.hpp"
-#include "runtime/expressions/call_building.hpp"
 #include "runtime/functions/lift.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 
 #include <arpa/inet.h>
 
@@ -55,7 +55,7 @@ public:
     const auto address = Parse(text.substr(0, slash));
     const auto bits = slash == std::string_view::npos ? Bits : parse_integer(text.substr(slash + 1));
     if (!address || !bits || *bits < 0 || *bits > Bits)
-      throw query_error{error_category::invalid_input, "[{}] is not a subnet.", text}.hint(
+      throw query_error{error_category::invalid_input, "[{}] is not a subnet.", quotable_part(text)}.hint(
           "Write it like {}.", Bits == ipv4_bits ? "192.168.0.0/16" : "2001:db8::/32");
     mask_ = *bits == 0 ? 0 : ~__uint128_t{0} << (Bits - *bits);
     first_ = *address & mask_;

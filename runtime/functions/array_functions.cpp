@@ -94,7 +94,7 @@ expression bind_sorting(call_site& site) {
 template <bool KeepsRepeats>
 column sorted_arrays(operands arguments, size_t rows) {
   const column& lists = arguments[0].values;
-  if (has_at_most_one_each(lists))
+  if (!has_several_elements(lists))
     return lists;
   const column elements = used_elements(lists);
   const column keys = as_key(elements);

@@ -2,7 +2,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/functions/json_path.hpp"
 #include "runtime/functions/registry.hpp"
-#include "runtime/text/unicode.hpp"
+#include "runtime/text/text_limits.hpp"
 
 #include <algorithm>
 #include <array>
@@ -155,15 +155,13 @@ public:
   explicit check_kernel(const expression& call) : target_{call.type()} {}
 
   column run(operands arguments, size_t rows) override {
-    constexpr size_t longest_quotation = 100;
     const operand& converted = arguments[0];
     const operand& original = arguments[1];
     for (size_t row = 0; converted.values.may_have_nulls() && row < rows; ++row) {
       if (!converted.is_null(row) || original.is_null(row))
         continue;
-      const std::string_view text = original.text(row);
       throw query_error{error_category::invalid_input, "[{}] cannot be converted to {}.",
-                        text.substr(0, utf16_prefix_bytes(text, longest_quotation)), target_.sql_name()}
+                        quotable_part(original.text(row)), target_.sql_name()}
           .hint("Leave such rows out with WHERE, or handle them with CASE.");
     }
     return converted.expanded(rows);
@@ -222,11 +220,6 @@ expression bind_date_part(call_site& site) {
   return site.call("TIME_EXTRACT", {site[1], site[0]});
 }
 
-expression bind_drill_now(call_site& site) {
-  site.expect_count(0);
-  return site.call("CURRENT_TIMESTAMP", {});
-}
-
 expression bind_convert_from(call_site& site) {
   site.expect_count(2);
   const std::string encoding = upper_case_name(site.constant(1, type_kind::text).text());
@@ -278,7 +271,6 @@ void add_drill_functions(function_registry& functions) {
   functions.add(
       {"DATE_PART(unit, time)", "Like `TIME_EXTRACT`.", "DATE_PART('month', DATE '2000-03-02')", "3"},
       {bind_date_part});
-  functions.add({"NOW()", "`CURRENT_TIMESTAMP`.", "NOW() = CURRENT_TIMESTAMP", "true"}, {bind_drill_now});
   functions.add({"CONVERT_FROM(x, encoding)", "Reads bytes or text as `'UTF8'` or as `'JSON'`.",
                  "CONVERT_FROM('[1, 2]', 'JSON')", "'[1,2]'"},
                 {bind_convert_from});

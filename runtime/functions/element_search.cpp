@@ -59,7 +59,7 @@ truths element_test::run(const column& lists, const operand& argument) {
   if (elements.rows == 0)
     return {};
   if (!argument.constant)
-    elements.columns.push_back(gather(argument.values, parents_of_elements(lists).span()));
+    elements.columns.push_back(gather(argument.values, owners_of_elements(lists).span()));
   return body_->test(elements);
 }
 

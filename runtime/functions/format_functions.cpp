@@ -67,7 +67,8 @@ public:
         for (size_t position = 0; position < values.size(); ++position)
           values[position] = argument_at(arguments[position + 1], row);
         formatted.clear();
-        formats_[row].append(formatted, values);
+        formats_[row].append(formatted, values, max_text_bytes);
+        check_text_size(formatted.size());
         output.append(formatted);
       }
       output.end_row();

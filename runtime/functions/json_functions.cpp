@@ -1,12 +1,15 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/expressions/call_building.hpp"
+#include "runtime/functions/comparison.hpp"
 #include "runtime/functions/json_conversions.hpp"
 #include "runtime/functions/json_path.hpp"
 #include "runtime/functions/lift.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
-#include "runtime/text/unicode.hpp"
+#include "runtime/text/text_limits.hpp"
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace volley {
 namespace {
@@ -215,6 +218,28 @@ expression bind_merge(call_site& site) {
   return merged;
 }
 
+/// Finds an object's members by key. Those of a large one are indexed, so that merging is not quadratic.
+class member_finder {
+public:
+  explicit member_finder(json_view object) : object_{object} {
+    constexpr size_t most_scanned_bytes = 512;
+    for (json_cursor member{object}; object.text.size() > most_scanned_bytes && member.next();)
+      index_.emplace(member.key().text, member.value());
+  }
+
+  /// Empty if there is none.
+  json_view find(json_view key) const {
+    if (index_.empty())
+      return first_json_value(object_.member(key.text).text);
+    const auto found = index_.find(key.text);
+    return found == index_.end() ? json_view{} : found->second;
+  }
+
+private:
+  json_view object_;
+  boost::unordered_flat_map<std::string_view, json_view, text_hash> index_;
+};
+
 void merge(text_writer& output, json_view left, json_view right) {
   if (left.is_array() && right.is_array()) {
     output.append(left.text.substr(0, left.text.size() - 1));
@@ -226,6 +251,8 @@ void merge(text_writer& output, json_view left, json_view right) {
     output.append(right.text);
     return;
   }
+  const member_finder in_left{left};
+  const member_finder in_right{right};
   char separator = '{';
   const auto start_member = [&](json_view key) {
     output.append(std::exchange(separator, ','));
@@ -234,13 +261,13 @@ void merge(text_writer& output, json_view left, json_view right) {
   };
   for (json_cursor member{left}; member.next();) {
     start_member(member.key());
-    if (const json_view other = right.member(member.key().text); other.text.empty())
+    if (const json_view other = in_right.find(member.key()); other.text.empty())
       output.append(member.value().text);
     else
-      merge(output, member.value(), first_json_value(other.text));
+      merge(output, member.value(), other);
   }
   for (json_cursor member{right}; member.next();) {
-    if (left.member(member.key().text).text.empty()) {
+    if (in_left.find(member.key()).text.empty()) {
       start_member(member.key());
       output.append(member.value().text);
     }
@@ -254,10 +281,9 @@ void parse(text_writer& output, std::string_view text) {
   compact.clear();
   const bool is_json = append_compact_json(compact, text);
   if (!is_json && Refuses)
-    throw query_error{error_category::invalid_input, "[{}] is not JSON.",
-                      text.substr(0, utf16_prefix_bytes(text, 100))}
-        .hint("TRY_PARSE_JSON gives NULL instead.");
-  if (!is_json || compact == "null")
+    throw query_error{error_category::invalid_input, "[{}] is not JSON.", quotable_part(text)}.hint(
+        "TRY_PARSE_JSON gives NULL instead.");
+  if (!is_json || json_view{compact}.is_null())
     output.set_null();
   else
     output.append(compact);

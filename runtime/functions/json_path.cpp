@@ -3,6 +3,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 
 namespace volley {
 namespace {
@@ -23,9 +24,10 @@ json_view element_at(json_view array, int64_t index) {
 } // namespace
 
 json_path::json_path(std::string_view text) {
+  check_pattern_size(text);
   const auto refuse = [&](size_t position) {
-    throw query_error{error_category::invalid_input, "[{}] is not a JSON path: see character {}.", text,
-                      position + 1}
+    throw query_error{error_category::invalid_input, "[{}] is not a JSON path: see character {}.",
+                      quotable_part(text), position + 1}
         .hint("Write it like $.key, $['odd key'] or $.list[0].");
   };
   if (!text.starts_with('$'))
@@ -58,6 +60,13 @@ std::optional<json_path::step> json_path::take_step(std::string_view& rest) {
     const size_t end = rest.find("']", 2);
     return end == std::string_view::npos ? std::nullopt : std::optional{step{json_quoted(take(2, end, 2))}};
   }
+  if (rest.starts_with("[\"")) {
+    const size_t end = 1 + first_json_value(rest.substr(1)).text.size();
+    if (!rest.substr(end).starts_with(']'))
+      return std::nullopt;
+    std::string scratch;
+    return step{json_quoted(json_view{take(1, end, 1)}.scalar_text(scratch))};
+  }
   const size_t end = rest.find(']');
   if (!rest.starts_with('[') || end == std::string_view::npos)
     return std::nullopt;
@@ -89,8 +98,10 @@ std::optional<std::string> json_path::steps_text() const {
 void json_path::append_key(std::string& path, std::string_view key) {
   if (!key.empty() && key.find_first_of(".'\"[]") == std::string_view::npos)
     path.append(".").append(key);
-  else
+  else if (key.find("']") == std::string_view::npos)
     path.append("['").append(key).append("']");
+  else
+    path.append("[").append(json_quoted(key)).append("]");
 }
 
 } // namespace volley

@@ -9,11 +9,9 @@
 /// Turns a plain function of one row into a SQL function. Its C++ signature gives the SQL one:
 ///
 /// - Parameters are `int64_t`, `double`, `string_view`, `instant`, `json_view`, or a reference to a type that
-/// is
-///   parsed from text, such as a pattern. A row with a NULL argument is NULL, and the function never sees it.
-/// - The result is `bool`, `int32_t`, `int64_t`, `double`, `instant` or `string_view`, or an `optional` of
-/// one.
-///   A function that builds text takes a `text_writer&` first and returns nothing.
+///   is parsed from text, such as a pattern. A row with a NULL argument is NULL, and is never passed.
+/// - The result is `bool`, `int32_t`, `int64_t`, `double`, `instant`, `string_view` or `json_view`, or an
+///   `optional` of one. A function that builds text takes a `text_writer&` first and returns nothing.
 namespace volley {
 
 class time_zone;

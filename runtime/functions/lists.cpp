@@ -2,36 +2,12 @@
 
 #include "runtime/columns/gather.hpp"
 #include "runtime/functions/text_writer.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 
 namespace volley {
-namespace {
-
-template <class Test>
-bool any_length(const column& lists, Test test) {
-  const row_span offsets = lists.offsets();
-  uint32_t found = 0;
-  for (size_t row = 0; row + 1 < offsets.size(); ++row)
-    found |= test(offsets[row + 1] - offsets[row]) ? 1 : 0;
-  return found != 0;
-}
-
-} // namespace
 
 bool has_one_each(const column& lists) {
   return lists.offsets().back() - lists.offsets().front() == lists.size() && !has_empty_list(lists);
-}
-
-bool has_at_most_one_each(const column& lists) {
-  return !any_length(lists, [](uint32_t length) { return length > 1; });
-}
-
-column first_elements(const column& lists) {
-  if (has_one_each(lists))
-    return used_elements(lists);
-  buffer<uint32_t> firsts{lists.size()};
-  for (size_t row = 0; row < lists.size(); ++row)
-    firsts[row] = list_length(lists, row) == 0 ? no_row : lists.offsets()[row];
-  return gather_or_null(lists.elements(), firsts.span());
 }
 
 shared_array<uint32_t> offsets_from_zero(const column& lists) {
@@ -42,15 +18,6 @@ shared_array<uint32_t> offsets_from_zero(const column& lists) {
   std::ranges::transform(lists.offsets(), offsets.data(),
                          [first](uint32_t offset) { return offset - first; });
   return offsets.share();
-}
-
-buffer<uint32_t> parents_of_elements(const column& lists) {
-  const row_span offsets = lists.offsets();
-  buffer<uint32_t> parents{offsets.back() - offsets.front()};
-  uint32_t* next = parents.data();
-  for (uint32_t row = 0; row < lists.size(); ++row)
-    next = std::fill_n(next, offsets[row + 1] - offsets[row], row);
-  return parents;
 }
 
 truths any_in_each(truths answers, row_span offsets, truth for_empty) {
@@ -81,19 +48,29 @@ truths any_in_each(truths answers, row_span offsets, truth for_empty) {
 }
 
 column join_texts(const column& lists, const operand& separator) {
-  const column& elements = lists.elements();
+  static constexpr char padded_null[copy_step_bytes] = "null";
+  const column elements = used_elements(lists);
   const text_rows texts{elements};
   const text_rows separators{separator};
-  const row_span offsets = lists.offsets();
+  const uint8_t* const nulls = elements.may_have_nulls() ? elements.nulls().data() : nullptr;
+  const auto text_of = [=](uint32_t element) {
+    return nulls != nullptr && nulls[element] != 0 ? padded_null : texts[element];
+  };
   text_writer output{lists.size()};
+  uint32_t first = 0;
   for (size_t row = 0; row < lists.size(); ++row) {
-    check_text_size(separators[row].size(), offsets[row + 1] - offsets[row]);
-    for (uint32_t element = offsets[row]; element < offsets[row + 1]; ++element) {
-      if (element > offsets[row])
-        output.append(separators[row]);
-      output.append(elements.is_null(element) ? "null" : texts[element]);
-    }
+    const uint32_t end = first + list_length(lists, row);
+    const std::string_view between = separators[row];
+    size_t bytes = first == end ? 0 : between.size() * (end - first - 1);
+    for (uint32_t element = first; element < end; ++element)
+      bytes += text_of(element).size();
+    check_text_size(bytes);
+    char* next = output.room(bytes + copy_step_bytes);
+    for (uint32_t element = first; element < end; ++element)
+      next = copy_padded(element == first ? next : copy_padded(next, between), text_of(element));
+    output.commit(next);
     output.end_row();
+    first = end;
   }
   return output.finish();
 }

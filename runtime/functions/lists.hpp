@@ -11,16 +11,9 @@ inline uint32_t list_length(const column& lists, size_t row) {
 
 /// A NULL row counts as empty.
 bool has_one_each(const column& lists);
-bool has_at_most_one_each(const column& lists);
-
-/// The first element of each row, or NULL. It copies nothing if each row has exactly one.
-column first_elements(const column& lists);
 
 /// The offsets into `used_elements(lists)`.
 shared_array<uint32_t> offsets_from_zero(const column& lists);
-
-/// The row that each of `used_elements(lists)` belongs to.
-buffer<uint32_t> parents_of_elements(const column& lists);
 
 /// The greatest answer in each list; `for_empty` where there is none. `answers` starts at the first list.
 truths any_in_each(truths answers, row_span offsets, truth for_empty);

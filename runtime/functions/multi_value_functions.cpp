@@ -36,11 +36,11 @@ expression bind_single_value(call_site& site) {
 }
 
 column single_values(operands arguments, size_t /*rows*/) {
-  if (!has_at_most_one_each(arguments[0].values))
+  if (has_several_elements(arguments[0].values))
     throw query_error{error_category::invalid_input,
                       "A multi-value row has several values where only one fits."}
         .hint("Use an MV_ function, or UNNEST(MV_TO_ARRAY(...)) to take its values one by one.");
-  return first_elements(arguments[0].values);
+  return only_elements(arguments[0].values);
 }
 
 std::string array_function_of(const call_site& site) {

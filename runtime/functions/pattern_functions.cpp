@@ -102,10 +102,11 @@ implementation containing() {
   return lifted;
 }
 
+/// In upper case, because the lower case of a sigma depends on the letter after it.
 expression bind_contains_in_any_case(call_site& site) {
   site.expect_count(2);
   site.convert_all(type_kind::text);
-  return site.call("CONTAINS_STRING", {site.call("LOWER", {site[0]}), site.call("LOWER", {site[1]})});
+  return site.call("CONTAINS_STRING", {site.call("UPPER", {site[0]}), site.call("UPPER", {site[1]})});
 }
 
 bool regexp_like(std::string_view text, const regex& pattern) {

@@ -5,6 +5,7 @@
 #include "runtime/json/json_text.hpp"
 #include "runtime/memory/padded_bytes.hpp"
 #include "runtime/text/base64.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/text/unicode.hpp"
 
 #include <charconv>
@@ -249,7 +250,7 @@ std::optional<int64_t> parse_long(text source, int64_t radix) {
 void decode_base64_utf8(text_writer& output, text source) {
   const auto bytes = from_base64(source);
   if (!bytes)
-    throw query_error{error_category::invalid_input, "[{}] is not base64.", left(source, 100)};
+    throw query_error{error_category::invalid_input, "[{}] is not base64.", quotable_part(source)};
   output.append(as_valid_utf8(*bytes));
 }
 

@@ -10,8 +10,8 @@
 
 namespace volley {
 
-/// A weighted sample of numbers, in levels: each number at level `i` stands for 2^`i`. A level that holds
-/// more than 2^(`size_bits` + 1) is sorted, and every other number moves up. Until then the sketch is exact.
+/// A weighted sample of numbers, in levels: each number at level `i` stands for 2^`i`. A level that reaches
+/// 2^(`size_bits` + 1) is sorted, and every other number moves up. Until then the sketch is exact.
 class quantile_sketch {
 public:
   static constexpr uint8_t least_size_bits = 1;

@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/text/unicode.hpp"
 
 #include <algorithm>
@@ -49,7 +50,8 @@ specifier take_specifier(std::string_view& rest) {
   if (take(rest, '.'))
     read.precision = take_number(rest).value_or(0);
   if (rest.empty() || std::string_view{"sSdxXofeEgGbBcCn%"}.find(rest.front()) == std::string_view::npos)
-    throw query_error{error_category::invalid_input, "[%{}] does not start with a known conversion.", written}
+    throw query_error{error_category::invalid_input, "[%{}] does not start with a known conversion.",
+                      quotable_part(written)}
         .hint("Use %s, %d, %x, %o, %f, %e, %g, %b, %c or %n, and %% for a percent sign.");
   read.conversion = static_cast<char>(rest.front() | 0x20);
   read.upper_case = read.conversion != rest.front();
@@ -183,13 +185,14 @@ std::string format_argument(const specifier& wanted, const java_format::argument
   if (const auto* const real = std::get_if<double>(&given); real != nullptr && wants_real)
     return format_real(wanted, *real);
   throw query_error{error_category::invalid_input, "[%{}] cannot format [{}].", wanted.conversion,
-                    as_text(given)}
+                    quotable_part(as_text(given))}
       .hint("Use %s, or CAST it to {}.", wants_real ? "DOUBLE" : "BIGINT");
 }
 
 } // namespace
 
 java_format::java_format(std::string_view format) {
+  check_pattern_size(format);
   size_t in_order = 0;
   for (size_t percent = format.find('%'); percent != std::string_view::npos; percent = format.find('%')) {
     text_after_ += format.substr(0, percent);
@@ -216,9 +219,11 @@ void java_format::check_argument_count(size_t count) const {
                       argument_count_, count};
 }
 
-void java_format::append(std::string& output, std::span<const argument> arguments) const {
+void java_format::append(std::string& output, std::span<const argument> arguments, size_t most_bytes) const {
   check_argument_count(arguments.size());
   for (const specifier& next : specifiers_) {
+    if (output.size() > most_bytes)
+      return;
     output += next.text_before;
     const auto* const plain = std::get_if<std::string_view>(&arguments[next.position]);
     if (plain != nullptr && next.conversion == 's' && next.width == 0 && !next.precision &&

@@ -19,7 +19,8 @@ public:
   explicit java_format(std::string_view format);
 
   void check_argument_count(size_t count) const;
-  void append(std::string& output, std::span<const argument> arguments) const;
+  /// It stops early once `output` is longer than `most_bytes`.
+  void append(std::string& output, std::span<const argument> arguments, size_t most_bytes) const;
 
   struct specifier {
     std::string text_before;

@@ -1,13 +1,18 @@
 #include "runtime/text/like_pattern.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/text/unicode.hpp"
 
 namespace volley {
+namespace {
 
 constexpr size_t no_match = std::string_view::npos;
 
+} // namespace
+
 like_pattern::like_pattern(std::string_view pattern, std::string_view escape) : segments_(1) {
+  check_pattern_size(pattern);
   if (!escape.empty() && character_at(escape, 0) != escape)
     throw query_error{error_category::invalid_input, "The escape [{}] of a LIKE must be one character.",
                       escape};

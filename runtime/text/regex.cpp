@@ -1,12 +1,13 @@
 #include "runtime/text/regex.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/regex_syntax.hpp"
+#include "runtime/text/text_limits.hpp"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <array>
 #include <span>
 #include <vector>
@@ -17,54 +18,6 @@ namespace {
 constexpr size_t longest_backtracked_text = 2048;
 constexpr uint32_t steps_before_falling_back = 20'000;
 constexpr uint32_t steps_before_failing = 2'000'000;
-
-/// Rewrites `\u00e9`, `\p{Alpha}` and `(?<name>` in the forms that both libraries know.
-std::string from_java_syntax(std::string_view pattern) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 13> classes{
-      {{"Lower", "lower"},
-       {"Upper", "upper"},
-       {"ASCII", "ascii"},
-       {"Alpha", "alpha"},
-       {"Digit", "digit"},
-       {"Alnum", "alnum"},
-       {"Punct", "punct"},
-       {"Graph", "graph"},
-       {"Print", "print"},
-       {"Blank", "blank"},
-       {"Cntrl", "cntrl"},
-       {"XDigit", "xdigit"},
-       {"Space", "space"}}};
-  std::string rewritten;
-  bool in_class = false;
-  while (!pattern.empty()) {
-    size_t taken = pattern.front() == '\\' ? 2 : 1;
-    std::string replacement;
-    if (pattern.starts_with("\\Q")) {
-      taken = std::min(pattern.find("\\E"), pattern.size());
-    } else if (pattern.starts_with("\\u")) {
-      taken = 6;
-      replacement = fmt::format("\\x{{{}}}", pattern.substr(2, 4));
-    } else if (pattern.starts_with("\\p{") || pattern.starts_with("\\P{")) {
-      const std::string_view name = pattern.substr(3, pattern.find('}') - 3);
-      const auto* const known =
-          std::ranges::find(classes, name, [](const auto& entry) { return entry.first; });
-      if (known != classes.end()) {
-        taken = name.size() + 4;
-        replacement = fmt::format("[:{}{}:]", pattern[1] == 'P' ? "^" : "", known->second);
-        replacement = in_class ? replacement : "[" + replacement + "]";
-      }
-    } else if (!in_class && pattern.starts_with("(?<") && !pattern.starts_with("(?<=") &&
-               !pattern.starts_with("(?<!")) {
-      taken = 3;
-      replacement = "(?P<";
-    } else if (pattern.front() == '[' || pattern.front() == ']') {
-      in_class = pattern.front() == '[';
-    }
-    rewritten += replacement.empty() ? pattern.substr(0, taken) : replacement;
-    pattern.remove_prefix(std::min(taken, pattern.size()));
-  }
-  return rewritten;
-}
 
 PCRE2_SPTR as_units(std::string_view text) {
   return reinterpret_cast<PCRE2_SPTR>(text.data());
@@ -82,11 +35,13 @@ struct regex::engines {
     int fault = 0;
     PCRE2_SIZE position = 0;
     code.reset(pcre2_compile(as_units(pattern), pattern.size(), options, &fault, &position, nullptr));
+    if (fault == PCRE2_ERROR_PATTERN_TOO_LARGE && use_only_linear())
+      return;
     if (!code) {
       std::array<PCRE2_UCHAR, 128> reason{};
       pcre2_get_error_message(fault, reason.data(), reason.size());
-      throw query_error{error_category::invalid_input, "[{}] is not a regular expression: {}.", written,
-                        reinterpret_cast<const char*>(reason.data())}
+      throw query_error{error_category::invalid_input, "[{}] is not a regular expression: {}.",
+                        quotable_part(written), reinterpret_cast<const char*>(reason.data())}
           .hint("Put a backslash before a character to match it as it is.");
     }
     match.reset(pcre2_match_data_create_from_pattern(code.get(), nullptr));
@@ -94,6 +49,16 @@ struct regex::engines {
     is_literal = pattern.find_first_of("\\^$.[|()?*+{") == std::string::npos;
     is_compiled = !is_literal && pcre2_jit_compile(code.get(), PCRE2_JIT_COMPLETE) == 0;
     pcre2_set_match_limit(limits.get(), steps_before_falling_back);
+  }
+
+  /// PCRE2's code must fit in 64 KiB, which a list of some thousand names does not.
+  bool use_only_linear() {
+    linear = std::make_unique<RE2>(pattern, RE2::Quiet);
+    if (!linear->ok())
+      return false;
+    own_bounds.resize(2 * (static_cast<size_t>(linear->NumberOfCapturingGroups()) + 1));
+    bounds = own_bounds;
+    return true;
   }
 
   bool search_literal(size_t start) const {
@@ -121,7 +86,7 @@ struct regex::engines {
                             limits.get());
     if (outcome < PCRE2_ERROR_NOMATCH)
       throw query_error{error_category::invalid_input,
-                        "The regular expression [{}] takes more than {} steps.", pattern,
+                        "The regular expression [{}] takes more than {} steps.", quotable_part(pattern),
                         steps_before_failing}
           .hint("Without look-arounds and back-references it would have no limit.");
     return outcome > 0;
@@ -148,7 +113,8 @@ struct regex::engines {
   bool is_literal = false;
   bool is_compiled = false;
   std::string_view text;
-  std::span<PCRE2_SIZE> bounds; ///< Where each group starts and ends.
+  std::span<PCRE2_SIZE> bounds;       ///< Where each group starts and ends.
+  std::vector<PCRE2_SIZE> own_bounds; ///< In place of those in `match`, if there is no `code`.
 };
 
 regex::regex(std::string_view pattern) : engines_{std::make_unique<engines>(pattern)} {}
@@ -160,7 +126,7 @@ bool regex::search(std::string_view text, size_t start) const {
   engines_->text = text.data() == nullptr ? "" : text;
   if (engines_->is_literal)
     return engines_->search_literal(start);
-  if (text.size() <= longest_backtracked_text)
+  if (engines_->code && text.size() <= longest_backtracked_text)
     if (const int outcome = engines_->backtrack(start); outcome >= PCRE2_ERROR_NOMATCH)
       return outcome > 0;
   return engines_->search_with_care(start);
@@ -182,6 +148,11 @@ size_t regex::group_count() const {
 }
 
 std::optional<size_t> regex::group_named(std::string_view name) const {
+  if (!engines_->code) {
+    const auto& numbers = engines_->linear->NamedCapturingGroups();
+    const auto found = numbers.find(std::string{name});
+    return found == numbers.end() ? std::nullopt : std::optional<size_t>{found->second};
+  }
   const int number = pcre2_substring_number_from_name(engines_->code.get(), as_units(std::string{name}));
   return number < 0 ? std::nullopt : std::optional<size_t>{number};
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/time/calendar.hpp"
 
 #include <algorithm>
@@ -96,8 +97,8 @@ std::optional<period> period::parse(std::string_view text) {
 period period::of(std::string_view text) {
   if (const auto parsed = parse(text))
     return *parsed;
-  throw query_error{error_category::invalid_input, "[{}] is not an ISO 8601 period.", text}.hint(
-      "Write it like PT5M, PT1H, P1D, P1W, P3M or P1Y.");
+  throw query_error{error_category::invalid_input, "[{}] is not an ISO 8601 period.", quotable_part(text)}
+      .hint("Write it like PT5M, PT1H, P1D, P1W, P3M or P1Y.");
 }
 
 std::optional<int64_t> period::fixed_millis(const time_zone& zone) const {

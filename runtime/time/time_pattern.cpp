@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
 
@@ -167,6 +168,8 @@ public:
     int64_t days = days_from_civil(date_);
     if (week_) {
       days = days_from_iso_week(date_.year, *week_, weekday_.value_or(1));
+      if (iso_year_of(days) != date_.year)
+        return std::nullopt;
     } else if (day_of_year_) {
       if (*day_of_year_ > (is_leap_year(date_.year) ? 366 : 365))
         return std::nullopt;
@@ -217,14 +220,20 @@ private:
     return is_negative ? -number : number;
   }
 
+  /// The name or the offset that comes next.
+  std::string_view zone_ahead() const {
+    constexpr std::string_view name_characters =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_+-";
+    if (rest_.starts_with('+') || rest_.starts_with('-'))
+      return rest_.substr(0, rest_.find_first_not_of("0123456789:", 1));
+    // A sign may belong to the name, as in Etc/GMT+5, or to what follows it.
+    const std::string_view longest = rest_.substr(0, rest_.find_first_not_of(name_characters));
+    const std::string_view before_sign = longest.substr(0, longest.find_first_of("+-"));
+    return before_sign == longest || time_zone::find(longest) ? longest : before_sign;
+  }
+
   bool read_zone() {
-    const bool is_offset = rest_.starts_with('+') || rest_.starts_with('-');
-    const auto belongs = [is_offset](char next) {
-      return (next >= '0' && next <= '9') ||
-             (is_offset ? next == ':' : is_letter(next) || next == '/' || next == '_');
-    };
-    const std::string_view name{rest_.begin(),
-                                std::find_if_not(rest_.begin() + (is_offset ? 1 : 0), rest_.end(), belongs)};
+    const std::string_view name = zone_ahead();
     rest_.remove_prefix(name.size());
     offset_ = parse_utc_offset(name);
     // The abbreviations that Joda reads: four zones of the United States, in standard or daylight time.
@@ -309,6 +318,7 @@ private:
 
 time_pattern::time_pattern(std::string_view pattern) : most_chars_{max_time_chars + pattern.size()} {
   constexpr size_t longest_field = 64;
+  check_pattern_size(pattern);
   bool is_quoted = false;
   for (size_t at = 0; at < pattern.size(); ++at) {
     const char character = pattern[at];

@@ -1,12 +1,15 @@
 #include "runtime/time/time_zone.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/time/calendar.hpp"
 
 #include <cctz/time_zone.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -33,6 +36,16 @@ bool looks_like_zone_name(std::string_view name) {
   return !name.empty() && name.size() <= longest_name &&
          std::isupper(static_cast<unsigned char>(name[0])) != 0 && !name.starts_with("Fixed/") &&
          name.find("//") == std::string_view::npos && std::ranges::all_of(name, is_allowed);
+}
+
+/// cctz remembers for ever each name that it failed to load, and rows can hold any number of those.
+bool has_zone_file(std::string_view name) {
+  static const std::filesystem::path folder = [] {
+    const char* const chosen = std::getenv("TZDIR"); // NOLINT(concurrency-mt-unsafe)
+    return chosen != nullptr && *chosen != '\0' ? chosen : "/usr/share/zoneinfo";
+  }();
+  std::error_code missing;
+  return std::filesystem::is_regular_file(folder / name, missing);
 }
 
 std::optional<int64_t> take_two_digits(std::string_view& text, int64_t limit) {
@@ -85,7 +98,7 @@ const time_zone::rules* time_zone::load(std::string_view name) {
   if (const auto known = loaded.find(name); known != loaded.end())
     return &known->second;
   cctz::time_zone zone;
-  if (!looks_like_zone_name(name) || !cctz::load_time_zone(std::string{name}, &zone))
+  if (!looks_like_zone_name(name) || !has_zone_file(name) || !cctz::load_time_zone(std::string{name}, &zone))
     return nullptr;
   return &loaded.emplace(name, rules{zone}).first->second;
 }
@@ -105,7 +118,7 @@ std::optional<time_zone> time_zone::find(std::string_view name) {
 time_zone time_zone::named(std::string_view name) {
   if (const auto found = find(name))
     return *found;
-  throw query_error{error_category::invalid_input, "Time zone [{}] is not known.", name}.hint(
+  throw query_error{error_category::invalid_input, "Time zone [{}] is not known.", quotable_part(name)}.hint(
       "Use a name such as America/Los_Angeles, or an offset such as -08:00.");
 }
 
@@ -114,8 +127,8 @@ std::string time_zone::name() const {
     return rules_->zone.name();
   if (is_utc())
     return "UTC";
-  std::string offset = "+00:00";
-  print_utc_offset(offset.data(), fixed_offset_);
+  std::string offset = "+00:00:00";
+  offset.resize(print_utc_offset(offset.data(), fixed_offset_) - offset.data());
   return offset;
 }
 
@@ -163,14 +176,17 @@ std::optional<int64_t> parse_utc_offset(std::string_view text) {
 }
 
 char* print_utc_offset(char* output, int64_t offset_millis) {
-  const int64_t minutes = std::abs(offset_millis) / millis_per_minute;
-  output[0] = offset_millis < 0 ? '-' : '+';
-  output[1] = static_cast<char>('0' + (minutes / 600));
-  output[2] = static_cast<char>('0' + (minutes / 60 % 10));
-  output[3] = ':';
-  output[4] = static_cast<char>('0' + (minutes % 60 / 10));
-  output[5] = static_cast<char>('0' + (minutes % 10));
-  return output + 6;
+  const int64_t seconds = std::abs(offset_millis) / millis_per_second;
+  const auto print_field = [&](char before, int64_t number) {
+    *output++ = before;
+    *output++ = static_cast<char>('0' + (number / 10));
+    *output++ = static_cast<char>('0' + (number % 10));
+  };
+  print_field(offset_millis < 0 ? '-' : '+', seconds / 3600);
+  print_field(':', seconds / 60 % 60);
+  if (seconds % 60 != 0)
+    print_field(':', seconds % 60);
+  return output;
 }
 
 } // namespace volley

@@ -55,7 +55,7 @@ private:
 /// The milliseconds of a whole text such as `Z`, `+05`, `-0800` or `-08:00`.
 std::optional<int64_t> parse_utc_offset(std::string_view text);
 
-/// Writes the six characters of `-08:00`, and returns their end.
+/// Writes `-08:00`, or `-00:44:30` for the old offsets that have seconds. Returns the end.
 char* print_utc_offset(char* output, int64_t offset_millis);
 
 } // namespace volley

@@ -207,6 +207,13 @@ BOOST_AUTO_TEST_CASE(a_batch_gives_what_its_rows_give_alone_and_stays_within_its
   BOOST_TEST(compared > rounds * 50);
 }
 
+BOOST_AUTO_TEST_CASE(no_two_functions_share_a_name) {
+  std::vector<std::string> names = scalar_function_names();
+  std::ranges::sort(names);
+  const auto repeated = std::ranges::adjacent_find(names);
+  BOOST_TEST((repeated == names.end() ? "" : *repeated) == "");
+}
+
 BOOST_AUTO_TEST_CASE(like_agrees_with_backtracking) {
   random_columns random{1};
   const auto word_of = [&](std::string_view letters) {
