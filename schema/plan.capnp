@@ -154,14 +154,21 @@ struct Window {
   order @3 :List(SortKey);
   functions @4 :List(Function);
   output @5 :List(UInt32);
+  timeZone @6 :Text;  # For distances in months.
 
   struct Function {
     call @0 :Aggregation.Aggregate;
     distinct @1 :Bool;
     ignoreNulls @2 :Bool;
-    frameUnit @3 :UInt8;     # A `frame_unit`.
-    frameStart @4 :C.Value;  # Distances from the current row; NULL is unbounded.
-    frameEnd @5 :C.Value;
+    frameUnit @3 :UInt8;  # A `frame_unit`.
+    frameStart @4 :Bound;
+    frameEnd @5 :Bound;
+    frameExclusion @6 :UInt8;  # A `frame_exclusion`.
+  }
+
+  struct Bound {
+    distance @0 :C.Value;  # From the current row; NULL is unbounded.
+    countsMonths @1 :Bool;
   }
 }
 
@@ -200,6 +207,7 @@ struct Explode {
   keepEmpty @2 :Bool;      # A NULL or empty list gives one row with NULL, in place of none.
   refuseSeveral @3 :Bool;  # A row with several elements is an error.
   name @4 :Text;           # For that error.
+  withOrdinal @5 :Bool;    # One more column gives the element's place in its list, from 1.
 }
 
 struct Output {

@@ -93,7 +93,7 @@ public:
   explicit explode_step(schema::Explode::Reader plan)
       : position_{plan.getColumn()}, kept_columns_{read_all(plan.getOutput())},
         keeps_empty_{plan.getKeepEmpty()}, refuses_several_{plan.getRefuseSeveral()},
-        name_{view_of(plan.getName())} {}
+        gives_ordinals_{plan.getWithOrdinal()}, name_{view_of(plan.getName())} {}
 
   void push(batch rows) override {
     const column& values = rows.columns[position_];
@@ -117,10 +117,28 @@ public:
     next_row_ = end - offsets.begin();
     const column lists = lists_.slice(first, next_row_ - first);
     const batch kept = kept_.slice(first, lists.size());
-    return adds_nulls_ ? explode_with_nulls(kept, lists) : explode(kept, lists);
+    batch rows = adds_nulls_ ? explode_with_nulls(kept, lists) : explode(kept, lists);
+    if (gives_ordinals_)
+      rows.columns.push_back(ordinals_of(lists));
+    return rows;
   }
 
 private:
+  column ordinals_of(const column& lists) const {
+    const auto offsets = lists.offsets();
+    buffer<int64_t> ordinals;
+    for (size_t row = 0; row < lists.size(); ++row) {
+      const int64_t length = offsets[row + 1] - offsets[row];
+      for (int64_t ordinal = adds_nulls_ && length == 0 ? 0 : 1; ordinal <= length; ++ordinal)
+        ordinals.push_back(ordinal);
+    }
+    if (!adds_nulls_)
+      return column::of_integers(ordinals.share());
+    buffer<uint8_t> is_null{ordinals.size()};
+    std::ranges::transform(ordinals, is_null.begin(), std::logical_not{});
+    return column::of_integers(ordinals.share(), is_null.share());
+  }
+
   static batch explode(const batch& kept, const column& lists) {
     batch rows = kept.columns.empty() ? batch{} : gather(kept, owners_of_elements(lists).span());
     rows.columns.push_back(used_elements(lists));
@@ -148,6 +166,7 @@ private:
   std::vector<uint32_t> kept_columns_;
   bool keeps_empty_;
   bool refuses_several_;
+  bool gives_ordinals_;
   std::string_view name_;
   column lists_;
   batch kept_;

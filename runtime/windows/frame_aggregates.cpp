@@ -14,20 +14,38 @@ constexpr unsigned branching_bits = 3;
 /// How many frames an accumulator holds at once.
 constexpr size_t frames_at_once = 1024;
 
-null_flags empty_frames(const row_ranges& frames) {
-  buffer<uint8_t> is_empty{frames.size()};
-  std::ranges::transform(frames.first, frames.end, is_empty.begin(), std::equal_to{});
+/// Works out `of_part` for each part of the frames, and folds each row's results from left to right.
+template <class OfPart, class Fold>
+auto fold_parts(const frame_parts& frames, const OfPart& of_part, const Fold& fold) {
+  auto results = of_part(frames.front());
+  for (const row_ranges& part : std::span{frames}.subspan(1))
+    std::ranges::transform(results, of_part(part), results.begin(), fold);
+  return results;
+}
+
+/// Folds what `of_range(first, end)` gives for each range of a row's frame.
+template <class T, class OfRange, class Fold>
+buffer<T> fold_ranges(const frame_parts& frames, const OfRange& of_range, const Fold& fold) {
+  const auto of_part = [&](const row_ranges& part) {
+    buffer<T> results{part.size()};
+    std::ranges::transform(part.first, part.end, results.begin(), of_range);
+    return results;
+  };
+  return fold_parts(frames, of_part, fold);
+}
+
+null_flags empty_frames(const frame_parts& frames) {
+  buffer<uint8_t> is_empty = fold_ranges<uint8_t>(frames, std::equal_to{}, std::logical_and{});
   return std::ranges::find(is_empty, 1) == is_empty.end() ? null_flags{} : is_empty.share();
 }
 
-column count_frames(const row_ranges& frames) {
-  buffer<int64_t> counts{frames.size()};
-  std::ranges::transform(frames.end, frames.first, counts.begin(), std::minus{});
-  return column::of_integers(counts.share());
+column count_frames(const frame_parts& frames) {
+  const auto count = [](uint32_t first, uint32_t end) { return end - first; };
+  return column::of_integers(fold_ranges<int64_t>(frames, count, std::plus{}).share());
 }
 
 /// By differences of running totals. Nothing if a total might overflow.
-std::optional<column> sum_integer_frames(std::span<const int64_t> values, const row_ranges& frames) {
+std::optional<column> sum_integer_frames(std::span<const int64_t> values, const frame_parts& frames) {
   const auto [min, max] = kernels::find_extremes(values);
   const int64_t most = INT64_MAX / static_cast<int64_t>(values.size() + 1);
   if (min < -most || max > most)
@@ -35,27 +53,26 @@ std::optional<column> sum_integer_frames(std::span<const int64_t> values, const 
   buffer<int64_t> totals{values.size() + 1};
   totals[0] = 0;
   std::partial_sum(values.begin(), values.end(), totals.begin() + 1);
-  buffer<int64_t> sums{frames.size()};
-  std::ranges::transform(
-      frames.first, frames.end, sums.begin(),
-      [all = totals.data()](uint32_t first, uint32_t end) { return all[end] - all[first]; });
-  return column::of_integers(sums.share(), empty_frames(frames));
+  const auto sum = [all = totals.data()](uint32_t first, uint32_t end) { return all[end] - all[first]; };
+  return column::of_integers(fold_ranges<int64_t>(frames, sum, std::plus{}).share(), empty_frames(frames));
 }
 
 /// Each frame is cut at `middle`. The folds from each row up to it are worked out when it moves, and the fold
 /// from it onwards grows with the frame. So each value is folded twice, and nothing is ever subtracted, which
 /// would let a large real spoil the sums after it.
 template <class T, class Fold>
-buffer<T> fold_frames(std::span<const T> values, const row_ranges& frames, T identity, const Fold& fold) {
+buffer<T> fold_sliding(std::span<const T> values, const row_ranges& frames, T identity, const Fold& fold) {
   buffer<T> results{frames.size()};
   buffer<T> up_to_middle{values.size() + 1, identity};
   T past_middle = identity;
   uint32_t middle = 0;
   uint32_t reached = 0;
+  uint32_t folded_from = 0;
   for (size_t row = 0; row < frames.size(); ++row) {
     const uint32_t first = frames.first[row];
     const uint32_t end = frames.end[row];
-    if (first > middle) {
+    if (first > middle || first < folded_from || end < reached) {
+      folded_from = first;
       middle = reached = end;
       up_to_middle[middle] = past_middle = identity;
       for (uint32_t next = middle; next > first; --next)
@@ -68,7 +85,13 @@ buffer<T> fold_frames(std::span<const T> values, const row_ranges& frames, T ide
   return results;
 }
 
-column extremes_of_frames(const column& values, const data_type& type, const row_ranges& frames,
+template <class T, class Fold>
+buffer<T> fold_frames(std::span<const T> values, const frame_parts& frames, T identity, const Fold& fold) {
+  const auto of_part = [&](const row_ranges& part) { return fold_sliding(values, part, identity, fold); };
+  return fold_parts(frames, of_part, fold);
+}
+
+column extremes_of_frames(const column& values, const data_type& type, const frame_parts& frames,
                           bool is_max) {
   const column key = as_key(values);
   if (key.physical_layout() == layout::texts) {
@@ -88,7 +111,7 @@ column extremes_of_frames(const column& values, const data_type& type, const row
 }
 
 std::optional<column> fold_plain_frames(const accumulator_spec& spec, const column& values,
-                                        const row_ranges& frames) {
+                                        const frame_parts& frames) {
   if (spec.function == "MIN" || spec.function == "MAX")
     return extremes_of_frames(values, spec.result_type, frames, spec.function == "MAX");
   if (spec.function == "SUM" && values.physical_layout() == layout::reals)
@@ -204,50 +227,73 @@ private:
 
 /// Frames without those that repeat the one before, as those of peers do.
 struct different_frames {
-  explicit different_frames(const row_ranges& all) : of_row{all.size()} {
-    for (size_t row = 0; row < all.size(); ++row) {
-      if (row == 0 || all.first[row] != all.first[row - 1] || all.end[row] != all.end[row - 1]) {
-        frames.first.push_back(all.first[row]);
-        frames.end.push_back(all.end[row]);
-        widest = std::max<size_t>(widest, all.end[row] - all.first[row]);
-        total_rows += all.end[row] - all.first[row];
-      }
-      of_row[row] = frames.size() - 1;
+  explicit different_frames(const frame_parts& all) : parts(all.size()), of_row{all.front().size()} {
+    for (size_t row = 0; row < of_row.size(); ++row) {
+      const auto has_moved = [&](const row_ranges& part) {
+        return part.first[row] != part.first[row - 1] || part.end[row] != part.end[row - 1];
+      };
+      if (row == 0 || std::ranges::any_of(all, has_moved))
+        add(all, row);
+      of_row[row] = size() - 1;
     }
   }
 
-  /// Gives each row's result. `fill(firsts, ends)` adds some of the frames to the accumulator's groups.
-  column results(accumulator& worker, const std::function<void(row_span, row_span)>& fill) const {
-    std::vector<column> parts;
-    for (size_t done = 0; done < frames.size(); done += frames_at_once) {
-      const size_t count = std::min(frames_at_once, frames.size() - done);
+  size_t size() const { return parts.front().size(); }
+
+  void add(const frame_parts& all, size_t row) {
+    for (size_t place = 0; place < all.size(); ++place) {
+      const uint32_t first = all[place].first[row];
+      const uint32_t end = all[place].end[row];
+      parts[place].first.push_back(first);
+      parts[place].end.push_back(end);
+      widest = std::max<size_t>(widest, end - first);
+      total_rows += end - first;
+    }
+  }
+
+  /// Gives each row's result. `fill(done, count)` adds the `count` frames that follow the first `done` to the
+  /// accumulator's groups.
+  column results(accumulator& worker, const std::function<void(size_t, size_t)>& fill) const {
+    std::vector<column> found;
+    for (size_t done = 0; done < size(); done += frames_at_once) {
+      const size_t count = std::min(frames_at_once, size() - done);
       worker.clear();
       worker.grow(count);
-      fill(frames.first.span().subspan(done, count), frames.end.span().subspan(done, count));
-      parts.push_back(worker.results(consecutive_rows(0, count).span()));
+      fill(done, count);
+      found.push_back(worker.results(consecutive_rows(0, count).span()));
     }
-    return gather(concatenate(parts), of_row.span());
+    return gather(concatenate(found), of_row.span());
   }
 
-  row_ranges frames;
+  frame_parts parts;
   buffer<uint32_t> of_row;
   size_t widest = 0;
   size_t total_rows = 0;
 };
 
-/// A row counts while it is in the frame and its earlier copy is not.
-column count_distinct_frames(const buffer<uint32_t>& copy_ends, const row_ranges& frames) {
-  buffer<uint32_t> next_copies{copy_ends.size(), no_row};
-  for (uint32_t row = 0; row < copy_ends.size(); ++row)
-    if (copy_ends[row] > 0)
-      next_copies[copy_ends[row] - 1] = row;
-  buffer<int64_t> counts{frames.size()};
+/// Keeps count of each value's copies in the frame, as its parts slide along.
+column count_distinct_frames(const buffer<uint32_t>& representatives, const frame_parts& frames) {
+  buffer<uint32_t> copies{representatives.size(), 0};
   int64_t count = 0;
-  for (uint32_t row = 0, first = 0, end = 0; row < frames.size(); ++row) {
-    for (; end < frames.end[row]; ++end)
-      count += copy_ends[end] <= first ? 1 : 0;
-    for (; first < frames.first[row]; ++first)
-      count -= next_copies[first] >= end ? 1 : 0;
+  const auto enter = [&](uint32_t row) { count += copies[representatives[row]]++ == 0 ? 1 : 0; };
+  const auto leave = [&](uint32_t row) { count -= --copies[representatives[row]] == 0 ? 1 : 0; };
+  std::vector<std::pair<uint32_t, uint32_t>> counted(frames.size());
+  buffer<int64_t> counts{frames.front().size()};
+  for (size_t row = 0; row < counts.size(); ++row) {
+    for (size_t place = 0; place < frames.size(); ++place) {
+      auto [first, end] = counted[place];
+      const uint32_t next_first = frames[place].first[row];
+      const uint32_t next_end = frames[place].end[row];
+      while (end < next_end)
+        enter(end++);
+      while (first > next_first)
+        enter(--first);
+      while (first < next_first)
+        leave(first++);
+      while (end > next_end)
+        leave(--end);
+      counted[place] = {first, end};
+    }
     counts[row] = count;
   }
   return column::of_integers(counts.share());
@@ -255,18 +301,19 @@ column count_distinct_frames(const buffer<uint32_t>& copy_ends, const row_ranges
 
 } // namespace
 
-buffer<uint32_t> narrow_frames(std::span<const uint8_t> is_kept, row_ranges& frames) {
+buffer<uint32_t> narrow_frames(std::span<const uint8_t> is_kept, frame_parts& frames) {
   buffer<uint32_t> kept_before{is_kept.size() + 1};
   kept_before[0] = 0;
   std::inclusive_scan(is_kept.begin(), is_kept.end(), kept_before.begin() + 1, std::plus{}, uint32_t{0});
-  for (buffer<uint32_t>* edges : {&frames.first, &frames.end})
-    for (uint32_t& edge : *edges)
-      edge = kept_before[edge];
+  for (row_ranges& part : frames)
+    for (buffer<uint32_t>* edges : {&part.first, &part.end})
+      for (uint32_t& edge : *edges)
+        edge = kept_before[edge];
   return rows_where(is_kept, true);
 }
 
 column aggregate_frames(const accumulator_spec& spec, std::span<const column> arguments, size_t argument_rows,
-                        const row_ranges& frames) {
+                        const frame_parts& frames) {
   if (arguments.empty() || !arguments.front().may_have_nulls()) {
     if (spec.function == "COUNT")
       return count_frames(frames);
@@ -278,26 +325,32 @@ column aggregate_frames(const accumulator_spec& spec, std::span<const column> ar
   const std::unique_ptr<accumulator> worker = make_accumulator(spec);
   const bool overlap_much = (wanted.total_rows >> (branching_bits + 1)) > argument_rows;
   state_tree tree{*worker, arguments, argument_rows, overlap_much ? wanted.widest : 0};
-  return wanted.results(*worker, [&](row_span firsts, row_span ends) { tree.add_frames(firsts, ends); });
+  return wanted.results(*worker, [&](size_t done, size_t count) {
+    for (const row_ranges& part : wanted.parts)
+      tree.add_frames(part.first.span().subspan(done, count), part.end.span().subspan(done, count));
+  });
 }
 
 column aggregate_distinct_frames(const accumulator_spec& spec, std::span<const column> arguments,
-                                 const row_ranges& frames) {
-  const buffer<uint32_t> copy_ends = ends_of_earlier_copies(arguments);
+                                 const frame_parts& frames) {
+  const buffer<uint32_t> representatives = representatives_of(arguments);
   if (spec.function == "COUNT" && !arguments.front().may_have_nulls())
-    return count_distinct_frames(copy_ends, frames);
+    return count_distinct_frames(representatives, frames);
+  const different_frames wanted{frames};
   const std::unique_ptr<accumulator> worker = make_accumulator(spec);
-  return different_frames{frames}.results(*worker, [&](row_span firsts, row_span ends) {
+  buffer<uint32_t> last_frames{representatives.size(), no_row}; // In which each value was seen.
+  return wanted.results(*worker, [&](size_t done, size_t count) {
     additions rows{*worker, arguments};
-    for (uint32_t group = 0; group < firsts.size(); ++group)
-      for (uint32_t row = firsts[group]; row < ends[group]; ++row)
-        if (copy_ends[row] <= firsts[group])
-          rows.add(group, row, row + 1);
+    for (uint32_t frame = done; frame < done + count; ++frame)
+      for (const row_ranges& part : wanted.parts)
+        for (uint32_t row = part.first[frame]; row < part.end[frame]; ++row)
+          if (std::exchange(last_frames[representatives[row]], frame) != frame)
+            rows.add(frame - done, row, row + 1);
     rows.flush();
   });
 }
 
-buffer<uint32_t> ends_of_earlier_copies(std::span<const column> values) {
+buffer<uint32_t> representatives_of(std::span<const column> values) {
   const batch rows{{values.begin(), values.end()}, values.front().size()};
   std::vector<order_key> keys;
   for (uint32_t position = 0; position < values.size(); ++position)
@@ -306,10 +359,12 @@ buffer<uint32_t> ends_of_earlier_copies(std::span<const column> values) {
   buffer<uint8_t> is_new{rows.rows, 0};
   for (const column& each : values)
     mark_changes(gather(each, order.span()), is_new);
-  buffer<uint32_t> copy_ends{rows.rows, 0};
-  for (size_t place = 1; place < rows.rows; ++place)
-    copy_ends[order[place]] = is_new[place] != 0 ? 0 : order[place - 1] + 1;
-  return copy_ends;
+  buffer<uint32_t> representatives{rows.rows};
+  for (size_t place = 0, first = 0; place < rows.rows; ++place) {
+    first = is_new[place] != 0 ? place : first;
+    representatives[order[place]] = order[first];
+  }
+  return representatives;
 }
 
 } // namespace volley

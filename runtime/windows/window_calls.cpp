@@ -58,8 +58,18 @@ void add_default(aggregate_call& call, const expression& fallback, const call_co
   call.type = call.arguments.front().type();
 }
 
-bool is_distance(const value& end) {
-  return !end.is_null() && end != value{0};
+void check_months(const frame_bound& bound, frame_unit unit, const std::vector<data_type>& order_types) {
+  if (!bound.counts_months)
+    return;
+  // A table stores every time but `__time` as an integer.
+  const auto is_time = [](const data_type& type) { return type.is_temporal() || type.is_integral(); };
+  if (unit != frame_unit::range || !bound.distance.is_integer() || !std::ranges::all_of(order_types, is_time))
+    throw query_error{error_category::invalid_input,
+                      "Only a RANGE frame that is ordered by a time can count months, and only whole ones."};
+}
+
+bool is_distance(const frame_bound& bound) {
+  return !bound.is_unbounded() && !bound.is_current_row();
 }
 
 } // namespace
@@ -101,8 +111,10 @@ aggregate_call make_window_call(std::string_view name, std::vector<expression> a
 }
 
 void check_frame(const window_frame& frame, const std::vector<data_type>& order_types) {
+  check_months(frame.start, frame.unit, order_types);
+  check_months(frame.end, frame.unit, order_types);
   if (frame.unit != frame_unit::range) {
-    if (frame.start.is_real() || frame.end.is_real())
+    if (frame.start.distance.is_real() || frame.end.distance.is_real())
       throw query_error{error_category::invalid_input, "A ROWS or GROUPS frame counts in whole numbers."};
     return;
   }

@@ -67,21 +67,38 @@ void keep_where_not_null(const column& values, buffer<uint8_t>& is_kept) {
 }
 
 /// The row of each frame that is `place` rows after its first, or before its last. `no_row` if there is none.
-buffer<uint32_t> pick_from_frames(row_ranges frames, uint64_t place, bool from_last,
-                                  const column* skip_nulls_of) {
-  buffer<uint32_t> kept;
-  if (skip_nulls_of != nullptr) {
-    buffer<uint8_t> is_kept;
-    keep_where_not_null(*skip_nulls_of, is_kept);
-    kept = narrow_frames(is_kept.span(), frames);
-  }
-  buffer<uint32_t> picked = for_each_row<uint32_t>(frames.size(), [&](uint32_t row) -> uint32_t {
-    const uint32_t found = from_last ? frames.end[row] - 1 - place : frames.first[row] + place;
-    return place < frames.end[row] - frames.first[row] ? found : no_row;
+buffer<uint32_t> pick_from_parts(frame_parts frames, uint64_t place, bool from_last) {
+  const auto pick = [from_last](const row_ranges& part, uint32_t row, uint64_t steps) -> uint32_t {
+    const uint32_t found = from_last ? part.end[row] - 1 - steps : part.first[row] + steps;
+    return steps < part.end[row] - part.first[row] ? found : no_row;
+  };
+  if (frames.size() == 1)
+    return for_each_row<uint32_t>(
+        frames.front().size(), [&, &only = frames.front()](uint32_t row) { return pick(only, row, place); });
+  if (from_last)
+    std::ranges::reverse(frames);
+  return for_each_row<uint32_t>(frames.front().size(), [&](uint32_t row) {
+    uint64_t steps = place;
+    for (const row_ranges& part : frames) {
+      if (const uint32_t found = pick(part, row, steps); found != no_row)
+        return found;
+      steps -= part.end[row] - part.first[row];
+    }
+    return no_row;
   });
-  if (skip_nulls_of != nullptr)
-    for (uint32_t& row : picked)
-      row = row == no_row ? no_row : kept[row];
+}
+
+/// The same, counting only the rows in which `skip_nulls_of` is not NULL.
+buffer<uint32_t> pick_from_frames(frame_parts frames, uint64_t place, bool from_last,
+                                  const column* skip_nulls_of) {
+  if (skip_nulls_of == nullptr)
+    return pick_from_parts(std::move(frames), place, from_last);
+  buffer<uint8_t> is_kept;
+  keep_where_not_null(*skip_nulls_of, is_kept);
+  const buffer<uint32_t> kept = narrow_frames(is_kept.span(), frames);
+  buffer<uint32_t> picked = pick_from_parts(std::move(frames), place, from_last);
+  for (uint32_t& row : picked)
+    row = row == no_row ? no_row : kept[row];
   return picked;
 }
 
@@ -100,10 +117,10 @@ std::optional<column> evaluate_pick(const window_function& function, sorted_wind
   const bool from_last = is_shift ? (name == "LAG") == (count > 0) : name == "LAST_VALUE";
   window_frame frame = function.frame;
   if (is_shift)
-    frame = from_last ? window_frame{frame_unit::rows, {}, -1} : window_frame{frame_unit::rows, 1, {}};
+    frame = from_last ? window_frame{frame_unit::rows, {}, {-1}} : window_frame{frame_unit::rows, {1}, {}};
   const uint64_t place = count > 0 ? count - 1 : -(count + 1);
   buffer<uint32_t> picked =
-      pick_from_frames(window.frames(frame, function.order_type), place, from_last,
+      pick_from_frames(window.frames(frame), place, from_last,
                        function.ignore_nulls && values.may_have_nulls() ? &values : nullptr);
   if (function.call.arguments.size() == 1)
     return gather_or_null(values, picked.span());
@@ -115,26 +132,32 @@ std::optional<column> evaluate_pick(const window_function& function, sorted_wind
 /// The rows that an aggregate reads, and its frames among them.
 struct aggregate_input {
   batch arguments;
-  row_ranges frames;
+  frame_parts frames;
 
   void keep(std::span<const uint8_t> is_kept) {
     arguments = gather(arguments, narrow_frames(is_kept, frames).span());
   }
 };
 
-/// Where every frame starts with its partition, a value counts only in the first row that has it.
+/// Where every frame starts with its partition and excludes nothing, a value counts only in the first row
+/// that has it.
 void drop_repeats(aggregate_input& input) {
-  const buffer<uint32_t> copy_ends = ends_of_earlier_copies(input.arguments.columns);
+  const row_ranges& frames = input.frames.front();
+  const buffer<uint32_t> representatives = representatives_of(input.arguments.columns);
+  buffer<uint32_t> last_starts{input.arguments.rows,
+                               no_row}; // Of the partition in which each value was seen.
   buffer<uint8_t> is_first{input.arguments.rows, 0};
-  for (uint32_t frame = 0, row = 0; frame < input.frames.size(); ++frame)
-    for (row = std::max(row, input.frames.first[frame]); row < input.frames.end[frame]; ++row)
-      is_first[row] = copy_ends[row] <= input.frames.first[frame] ? 1 : 0;
+  for (uint32_t frame = 0, row = 0; frame < frames.size(); ++frame) {
+    const uint32_t start = frames.first[frame];
+    for (row = std::max(row, start); row < frames.end[frame]; ++row)
+      is_first[row] = std::exchange(last_starts[representatives[row]], start) != start ? 1 : 0;
+  }
   input.keep(is_first.span());
 }
 
 column evaluate_aggregate(const window_function& function, sorted_window& window) {
   const accumulator_spec& spec = function.call.spec;
-  aggregate_input input{{.rows = window.size()}, window.frames(function.frame, function.order_type)};
+  aggregate_input input{{.rows = window.size()}, window.frames(function.frame)};
   for (const uint32_t position : function.call.arguments)
     input.arguments.columns.push_back(window.values(position));
 
@@ -156,7 +179,7 @@ column evaluate_aggregate(const window_function& function, sorted_window& window
     input.arguments.columns.front() = input.arguments.columns.front().with_nulls({});
 
   if (function.distinct && !function.call.arguments.empty()) {
-    if (!function.frame.start.is_null())
+    if (!function.frame.start.is_unbounded() || function.frame.exclusion != frame_exclusion::none)
       return aggregate_distinct_frames(spec, input.arguments.columns, input.frames);
     drop_repeats(input);
   }

@@ -8,7 +8,6 @@ namespace volley {
 struct window_function {
   planned_aggregate call;
   window_frame frame;
-  data_type order_type; ///< Of the first order key.
   bool distinct = false;
   bool ignore_nulls = false;
 };

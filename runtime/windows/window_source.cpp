@@ -11,19 +11,25 @@
 namespace volley {
 namespace {
 
+frame_bound read_frame_bound(schema::Window::Bound::Reader bound) {
+  return {read(bound.getDistance()), bound.getCountsMonths()};
+}
+
 struct window_plan {
   explicit window_plan(schema::Window::Reader plan)
       : partition_keys{read_all(plan.getPartitionKeys())}, order{read_order(plan.getOrder())},
-        output{read_all(plan.getOutput())} {
+        output{read_all(plan.getOutput())}, axis{.zone = time_zone::named(view_of(plan.getTimeZone()))} {
+    if (!order.empty())
+      axis.scale = read(plan.getTypes()[order.front().column]).scale();
     for (const uint32_t position : partition_keys)
       all_keys.push_back({position});
     all_keys.insert(all_keys.end(), order.begin(), order.end());
     for (const auto function : plan.getFunctions())
       functions.push_back(
           {.call = read_aggregate(function.getCall(), false),
-           .frame = {static_cast<frame_unit>(function.getFrameUnit()), read(function.getFrameStart()),
-                     read(function.getFrameEnd())},
-           .order_type = order.empty() ? data_type{} : read(plan.getTypes()[order.front().column]),
+           .frame = {static_cast<frame_unit>(function.getFrameUnit()),
+                     read_frame_bound(function.getFrameStart()), read_frame_bound(function.getFrameEnd()),
+                     static_cast<frame_exclusion>(function.getFrameExclusion())},
            .distinct = function.getDistinct(),
            .ignore_nulls = function.getIgnoreNulls()});
   }
@@ -32,6 +38,7 @@ struct window_plan {
   std::vector<order_key> order;
   std::vector<order_key> all_keys; ///< The partition keys, then the order.
   std::vector<uint32_t> output;
+  order_axis axis;
   std::vector<window_function> functions;
 };
 
@@ -204,7 +211,7 @@ private:
     if (rows.rows > INT32_MAX)
       refuse_column_size();
     sorted_window window{std::move(rows), std::move(order), find_partition_starts(sorted_partition_keys),
-                         plan_.order};
+                         plan_.order, plan_.axis};
     results_.rows = window.size();
     for (const uint32_t position : plan_.output)
       results_.columns.push_back(window.values(position));

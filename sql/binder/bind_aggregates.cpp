@@ -7,8 +7,37 @@ namespace {
 
 using syntax::frame_edge;
 
-bool any_holds_aggregate(const std::vector<syntax::expression>& written) {
-  return std::ranges::any_of(written, [](const auto& part) { return holds_aggregate(part); });
+bool any_holds_aggregate(const std::vector<syntax::expression>& written, const scope& names) {
+  return std::ranges::any_of(written, [&](const auto& part) { return holds_aggregate(part, names); });
+}
+
+/// Adds the queries whose columns it reads. A subquery, or an unknown name, counts for the innermost.
+void collect_levels(const syntax::expression& written, const scope& names, std::set<const scope*>& levels) {
+  if (written.subquery)
+    levels.insert(&names);
+  if (is_name(written)) {
+    const scope* const level = resolve(written, names).level;
+    levels.insert(level != nullptr ? level : &names);
+  }
+  for (const syntax::expression& operand : written.operands)
+    collect_levels(operand, names, levels);
+  if (!written.clauses)
+    return;
+  if (written.clauses->filter)
+    collect_levels(*written.clauses->filter, names, levels);
+  for (const syntax::order_item& item : written.clauses->order_by)
+    collect_levels(item.key, names, levels);
+}
+
+/// An aggregate sums up the rows of the innermost query whose columns it reads.
+const scope& owner_of(const syntax::expression& aggregate, const scope& names) {
+  std::set<const scope*> levels;
+  if (names.outer != nullptr)
+    collect_levels(aggregate, names, levels);
+  for (const scope* level = &names; level != nullptr; level = level->outer)
+    if (levels.contains(level))
+      return *level;
+  return names;
 }
 
 /// `COUNT(DISTINCT a, b)`, which only the optimizer understands.
@@ -18,32 +47,33 @@ aggregate_call count_distinct_rows(expression_list arguments) {
   return made;
 }
 
-frame_unit unit_of(syntax::frame_unit written) {
-  if (written == syntax::frame_unit::range)
-    return frame_unit::range;
-  return written == syntax::frame_unit::rows ? frame_unit::rows : frame_unit::groups;
-}
-
 } // namespace
 
-bool holds_aggregate(const syntax::window& written) {
-  return any_holds_aggregate(written.partition_by) ||
-         std::ranges::any_of(written.order_by, [](const auto& item) { return holds_aggregate(item.key); });
+bool holds_aggregate(const syntax::window& written, const scope& names) {
+  return any_holds_aggregate(written.partition_by, names) ||
+         std::ranges::any_of(written.order_by,
+                             [&](const auto& item) { return holds_aggregate(item.key, names); });
 }
 
-bool holds_aggregate(const syntax::expression& written) {
+bool holds_aggregate(const syntax::expression& written, const scope& names) {
   const syntax::call_clauses* clauses = written.clauses.get();
   if (clauses != nullptr && clauses->over) {
-    if (holds_aggregate(*clauses->over) || (clauses->filter && holds_aggregate(*clauses->filter)))
+    if (holds_aggregate(*clauses->over, names) ||
+        (clauses->filter && holds_aggregate(*clauses->filter, names)))
       return true;
   } else if (written.kind == syntax::form::call && is_aggregate_function(written.text)) {
-    return true;
+    return &owner_of(written, names) == &names;
   }
-  return any_holds_aggregate(written.operands);
+  return any_holds_aggregate(written.operands, names);
 }
 
 expression expression_binder::bind_aggregate(const syntax::expression& written) {
-  const scope& names = place_.names;
+  const scope& names = owner_of(written, place_.names);
+  if (names.groups == nullptr && &names != &place_.names)
+    throw invalid(written.span,
+                  "Aggregate [{}] reads only columns of an outer query, which is not grouped here.",
+                  written.text)
+        .hint("It sums up the rows of that query. Give that a GROUP BY, even an empty one: GROUP BY ().");
   if (names.groups == nullptr)
     throw invalid(written.span, "Aggregate [{}] is not allowed in {}.", written.text, place_.name)
         .hint("Filter groups with HAVING, or compute the aggregate in a subquery.");
@@ -163,31 +193,30 @@ window_frame expression_binder::bind_frame(const syntax::window& written) {
   if (!written.frame)
     return {};
   const auto& [unit, start, end, exclusion] = *written.frame;
-  if (exclusion != syntax::frame_exclusion::none)
-    throw query_error{error_category::unsupported, "A frame cannot EXCLUDE rows."}
-        .at(written.span)
-        .hint("Combine a frame that ends before the current row with one that starts after it.");
   if (start.edge == frame_edge::unbounded_following || end.edge == frame_edge::unbounded_preceding ||
       start.edge > end.edge)
     throw invalid(written.span, "This frame cannot end where it does, given where it starts.")
         .hint(
             "The order is UNBOUNDED PRECEDING, n PRECEDING, CURRENT ROW, n FOLLOWING, UNBOUNDED FOLLOWING.");
-  return {unit_of(unit), bind_frame_end(start, unit), bind_frame_end(end, unit)};
+  return {unit, bind_frame_bound(start, unit), bind_frame_bound(end, unit), exclusion};
 }
 
-value expression_binder::bind_frame_end(const syntax::frame_bound& written, syntax::frame_unit unit) {
+frame_bound expression_binder::bind_frame_bound(const syntax::frame_bound& written, frame_unit unit) {
   if (!written.offset)
-    return written.edge == frame_edge::current_row ? value{0} : value{};
+    return {written.edge == frame_edge::current_row ? value{0} : value{}};
   const syntax::interval_unit interval = written.offset->interval;
-  if (interval == syntax::interval_unit::months ||
-      (interval != syntax::interval_unit::none && unit != syntax::frame_unit::range))
-    throw invalid(written.offset->span, "This interval cannot measure the frame.")
-        .hint("A RANGE frame takes weeks, days or shorter units; ROWS and GROUPS take a number.");
-  const expression distance = queries_.bind_constant(*written.offset, "a frame");
+  if (interval != syntax::interval_unit::none && unit != frame_unit::range)
+    throw invalid(written.offset->span, "An interval can only measure a RANGE frame.")
+        .hint("ROWS and GROUPS take a number.");
+  expression distance = queries_.bind_constant(*written.offset, "a frame");
   if (!distance.type().is_numeric() || is_null_literal(distance) || compare(distance.constant(), 0) < 0)
     throw invalid(written.offset->span, "A frame's distance must be a number that is not negative.")
         .hint("PRECEDING and FOLLOWING give its direction.");
-  return (written.edge == frame_edge::preceding ? call(op::negate, {distance}) : distance).constant();
+  if (distance.type().kind() == type_kind::decimal)
+    distance = make_cast(distance, distance.type().scale() == 0 ? type_kind::bigint : type_kind::float64);
+  if (written.edge == frame_edge::preceding)
+    distance = call(op::negate, {distance});
+  return {distance.constant(), interval == syntax::interval_unit::months};
 }
 
 } // namespace volley::binding

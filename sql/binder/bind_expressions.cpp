@@ -82,6 +82,8 @@ expression expression_binder::bind(const syntax::expression& written) {
         return place_.names.groups->keys()[*key].column.reference();
     expression bound = bind_form(written);
     queries_.check_size(bound);
+    if (written.interval == syntax::interval_unit::months)
+      queries_.set_has_months_as_value(true);
     return bound;
   });
 }
@@ -299,6 +301,7 @@ expression expression_binder::bind_call(const syntax::expression& written) {
   if (is_time_difference(written) && !arguments.back().type().is_temporal())
     throw invalid(written.span, "A unit of time follows a difference that is not one of times.")
         .hint("If it is an alias, write AS before it.");
+  check_shift_unit(written, arguments);
   expression made = call(function, std::move(arguments));
   if (function == "ITEM" && is_null_literal(made) && queries_.rests_on_sample())
     throw invalid(written.span, "The first rows have nothing at this path.");
@@ -316,13 +319,35 @@ std::optional<expression> expression_binder::bind_month_shift(const syntax::expr
   if (time.interval != syntax::interval_unit::none || (months_first && written.text == op::subtract))
     throw invalid(written.span, "An interval of months can only be added to a time, or taken from one.")
         .hint("Put the time first, and add one interval after another.");
-  expression months = bind(written.operands[months_first ? 0 : 1]);
+  expression months = bind_month_count(written.operands[months_first ? 0 : 1]);
   if (written.text == op::subtract)
     months = call(op::negate, {months});
   const expression start = bind(time);
   const expression shifted = call("TIME_SHIFT", {start, text_constant("P1M"), months});
   return start.type().kind() == type_kind::date ? make_cast(shifted, type_kind::date, queries_.calls())
                                                 : shifted;
+}
+
+expression expression_binder::bind_month_count(const syntax::expression& written) {
+  const bool had_months_as_value = queries_.has_months_as_value();
+  expression count = bind(written);
+  queries_.set_has_months_as_value(had_months_as_value);
+  return count;
+}
+
+/// A number that is added to a time counts milliseconds, so it must not be one that stood for months.
+void expression_binder::check_shift_unit(const syntax::expression& written,
+                                         const expression_list& operands) const {
+  if (!queries_.has_months_as_value() || (written.text != op::add && written.text != op::subtract) ||
+      operands[0].type().is_temporal() == operands[1].type().is_temporal())
+    return;
+  const size_t amount = operands[0].type().is_temporal() ? 1 : 0;
+  if (written.operands[amount].interval == syntax::interval_unit::none &&
+      written.operands[amount].kind != form::literal)
+    throw invalid(written.operands[amount].span, "This could count months or milliseconds.")
+        .hint(
+            "An interval loses its unit in a column or a function. Write INTERVAL (x) MONTH or INTERVAL (x) "
+            "MILLISECOND.");
 }
 
 expression expression_binder::bind_between(const syntax::expression& written) {

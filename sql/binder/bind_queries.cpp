@@ -182,7 +182,9 @@ expression query_binder::bind_constant(const syntax::expression& written, std::s
   const std::vector<named_column> no_columns;
   const scope names{no_columns};
   prerequisites beneath;
+  const bool had_months_as_value = has_months_as_value_; // A clause's constant reaches no other expression.
   expression bound = expression_binder{*this, {clause_name, names, beneath}}.bind(written);
+  has_months_as_value_ = had_months_as_value;
   if (!bound.is_literal())
     throw invalid(written.span, "This must be a constant in {}.", clause_name)
         .hint("Write a literal, a parameter, or an expression of those that can be computed.");

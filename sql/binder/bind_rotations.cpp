@@ -70,6 +70,7 @@ relation query_binder::bind_pivot(const syntax::source& written, const scope* ou
       const std::string name = alias.empty() ? entry.name : fmt::format("{}_{}", entry.name, alias);
       columns.push_back({.name = name, .column = ids_.make(call.type, name)});
       groups.aggregates.push_back({columns.back().column, std::move(call)});
+      syntax::check_list_length(columns.size(), "columns", entry.items.front().span);
     }
   }
   return {groups, std::move(columns)};

@@ -56,6 +56,7 @@ private:
         columns_.push_back({&item.content, item.content.kind == form::name
                                                ? item.content.text
                                                : fmt::format("EXPR${}", columns_.size())});
+      syntax::check_list_length(columns_.size(), "columns", item.content.span);
     }
   }
 
@@ -84,11 +85,12 @@ private:
 
   bool is_grouped() const {
     using std::ranges::any_of;
+    const auto aggregates = [&](const auto& written) { return holds_aggregate(written, names_); };
     return selection_.grouping || selection_.having ||
-           (selection_.qualify && holds_aggregate(*selection_.qualify)) ||
-           any_of(columns_, [](const auto& column) { return holds_aggregate(*column.written); }) ||
-           any_of(written_.order_by, [](const auto& item) { return holds_aggregate(item.key); }) ||
-           any_of(selection_.windows, [](const auto& named) { return holds_aggregate(named.definition); });
+           (selection_.qualify && aggregates(*selection_.qualify)) ||
+           any_of(columns_, [&](const auto& column) { return aggregates(*column.written); }) ||
+           any_of(written_.order_by, aggregates, &syntax::order_item::key) ||
+           any_of(selection_.windows, aggregates, &syntax::named_window::definition);
   }
 
   /// The column of the SELECT list that a number means, or null if `written` is no number.
@@ -132,6 +134,7 @@ private:
                       passes_on ? column_of(rows, definition.id())
                                 : queries_.ids().make(type.is_multi_value() ? type.element() : type,
                                                       meant.kind == form::name ? meant.text : "key")});
+      syntax::check_list_length(keys.size(), "keys", next.span);
     }
     std::vector<std::vector<uint32_t>> sets = written.sets;
     for (std::vector<uint32_t>& set : sets)

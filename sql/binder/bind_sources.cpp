@@ -130,11 +130,17 @@ relation query_binder::bind_unnest(const syntax::source& written, relation left,
   source = syntax::placing_errors(argument.span, [&] { return as_list(source, calls_); });
 
   const std::string name = written.alias.empty() ? "EXPR$0" : written.alias;
-  std::vector<named_column> element{{.name = name, .column = ids_.make(source.type().element(), name)}};
-  apply_alias(element, written);
-  const bool keeps_empty = keeps_left || names_multi_value || given.kind() == type_kind::text;
-  return {logical::explode{beneath.apply(left.rows, ids_), source, element.front().column, keeps_empty},
-          concatenated(std::move(left.columns), element)};
+  logical::explode exploded{.input = beneath.apply(left.rows, ids_),
+                            .source = source,
+                            .element = ids_.make(source.type().element(), name),
+                            .keep_empty = keeps_left || names_multi_value || given.kind() == type_kind::text};
+  std::vector<named_column> added{{.name = name, .column = exploded.element}};
+  if (written.with_ordinality) {
+    exploded.ordinal = ids_.make(type_kind::bigint, "ORDINALITY");
+    added.push_back({.name = exploded.ordinal->name, .column = *exploded.ordinal});
+  }
+  apply_alias(added, written);
+  return {std::move(exploded), concatenated(std::move(left.columns), added)};
 }
 
 relation query_binder::bind_join(const syntax::source& written, const scope* outer) {

@@ -14,9 +14,9 @@ struct select_column {
 const select_column* find_alias(const std::vector<select_column>& columns, const syntax::expression& name,
                                 const scope& names);
 
-/// Whether it calls an aggregate of the query that it is in.
-bool holds_aggregate(const syntax::expression& written);
-bool holds_aggregate(const syntax::window& written);
+/// Whether it calls an aggregate of the query whose columns are `names`.
+bool holds_aggregate(const syntax::expression& written, const scope& names);
+bool holds_aggregate(const syntax::window& written, const scope& names);
 
 /// Where an expression stands, and so what it may use.
 struct clause {
@@ -57,6 +57,9 @@ private:
   expression bind_simple_case(const syntax::expression& written);
   expression compare_with_each(const syntax::expression& written);
   std::optional<expression> bind_month_shift(const syntax::expression& written);
+  /// Binds an interval of months where its unit is understood.
+  expression bind_month_count(const syntax::expression& written);
+  void check_shift_unit(const syntax::expression& written, const expression_list& operands) const;
   expression bind_scalar_subquery(const syntax::expression& written);
   expression bind_exists(const syntax::expression& written);
   expression bind_any(const syntax::expression& written);
@@ -77,7 +80,7 @@ private:
   expression bind_time_column(const syntax::expression& written);
   syntax::window complete_window(const syntax::window& written) const;
   window_frame bind_frame(const syntax::window& written);
-  value bind_frame_end(const syntax::frame_bound& written, syntax::frame_unit unit);
+  frame_bound bind_frame_bound(const syntax::frame_bound& written, frame_unit unit);
 
   query_binder& queries_;
   clause place_;

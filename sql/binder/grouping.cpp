@@ -16,6 +16,7 @@ expression grouping::add_aggregate(const aggregate_call& call) {
   if (found != aggregates_.end())
     return found->column.reference();
   aggregates_.push_back({explode_.ids.make(call.type, call.function), call});
+  syntax::check_list_length(aggregates_.size(), "aggregates");
   return aggregates_.back().column.reference();
 }
 
@@ -47,6 +48,17 @@ plan grouping::apply(plan input) const {
       groups.keys.push_back({keys_[position].column, definitions[position]});
     return groups;
   }
+
+  // Every set has a copy of each column.
+  column_set read = with_columns_read({}, definitions);
+  for (const logical::aggregate_column& aggregate : aggregates_)
+    read = with_columns_read(std::move(read), inputs_of(aggregate.call));
+  input = selected(input, columns_in(input, read));
+  constexpr size_t most_copies = 1'000'000;
+  if (sets_.size() * (read.size() + keys_.size() + aggregates_.size() + indicators_.size()) > most_copies)
+    throw query_error{error_category::invalid_input, "The {} grouping sets have more than {} columns in all.",
+                      sets_.size(), most_copies}
+        .hint("Each has every key and aggregate, and the columns that those read. List fewer sets.");
 
   logical::union_all united;
   for (const std::vector<uint32_t>& set : sets_)

@@ -38,6 +38,7 @@ expression prerequisites::add_window(window_keys keys, logical::window_column fu
       return known.column.reference();
   function.column = ids.make(function.call.type, function.call.function);
   place->functions.push_back(std::move(function));
+  syntax::check_list_length(place->functions.size(), "functions over one window");
   return place->functions.back().column.reference();
 }
 

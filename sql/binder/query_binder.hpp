@@ -60,6 +60,10 @@ public:
     return &written == body_ && !settings_.finalize_aggregations;
   }
 
+  /// Whether some interval of months has become a plain number, which looks like one of milliseconds.
+  bool has_months_as_value() const { return has_months_as_value_; }
+  void set_has_months_as_value(bool has) { has_months_as_value_ = has; }
+
   column_ids& ids() { return ids_; }
   const call_context& calls() const { return calls_; }
   const query_settings& settings() const { return settings_; }
@@ -119,6 +123,7 @@ private:
   std::set<std::string> tables_read_;
   table_finder drill_tables_;
   bool allows_unknown_columns_ = false;
+  bool has_months_as_value_ = false;
   size_t expressions_bound_ = 0;
   std::unordered_map<size_t, size_t> sizes_by_hash_;
   /// Each plan is kept so that its address is not used again.

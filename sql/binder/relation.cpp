@@ -42,14 +42,6 @@ relation relation_of(plan rows) {
   return named;
 }
 
-std::vector<plan_column> plan_columns(const std::vector<named_column>& columns) {
-  std::vector<plan_column> plain;
-  plain.reserve(columns.size());
-  for (const named_column& named : columns)
-    plain.push_back(named.column);
-  return plain;
-}
-
 bool is_same_name(std::string_view left, std::string_view right, const syntax::expression& written) {
   return left == right ||
          (written.ignores_case && left.size() == right.size() && in_capitals(left) == in_capitals(right));

@@ -23,7 +23,6 @@ struct relation {
 
 /// Names each column as its plan does.
 relation relation_of(plan rows);
-std::vector<plan_column> plan_columns(const std::vector<named_column>& columns);
 
 /// Whether two names are the same in the dialect of `written`.
 bool is_same_name(std::string_view left, std::string_view right, const syntax::expression& written);

@@ -3,6 +3,8 @@
 #include "sql/drill_plans/operator_reader.hpp"
 #include "sql/parser/lexer.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace volley::drill {
@@ -10,20 +12,28 @@ namespace {
 
 constexpr int64_t widest_window_frame = 100'000;
 
-value frame_end(const json& frame, std::string_view name) {
+frame_bound read_bound(const json& frame, std::string_view name) {
   const json* distance = frame.find(name);
   if (distance == nullptr)
     return {};
-  return distance->is_integer() ? value{distance->integer()} : value{distance->real()};
+  if (distance->is_object())
+    return {distance->at("months").integer(), true};
+  return {distance->is_integer() ? value{distance->integer()} : value{distance->real()}};
+}
+
+size_t place_among(std::span<const std::string_view> names, const std::string& word, std::string_view field) {
+  const auto found = std::ranges::find(names, in_capitals(word));
+  if (found == names.end())
+    throw query_error{error_category::invalid_input, "A frame's [{}] cannot be [{}].", field, word}.hint(
+        "Use one of {}.", fmt::join(names, ", "));
+  return found - names.begin();
 }
 
 window_frame frame_of(const json& frame) {
-  const std::string unit = in_capitals(frame.at("unit").text());
-  if (unit != "ROWS" && unit != "RANGE" && unit != "GROUPS")
-    throw query_error{error_category::invalid_input, "A frame cannot have the unit [{}].", unit}.hint(
-        "Use ROWS, RANGE or GROUPS.");
-  const frame_unit other = unit == "ROWS" ? frame_unit::rows : frame_unit::groups;
-  return {unit == "RANGE" ? frame_unit::range : other, frame_end(frame, "start"), frame_end(frame, "end")};
+  const std::string excluded = frame.text_or("exclude", frame_exclusion_names.front());
+  return {static_cast<frame_unit>(place_among(frame_unit_names, frame.at("unit").text(), "unit")),
+          read_bound(frame, "start"), read_bound(frame, "end"),
+          static_cast<frame_exclusion>(place_among(frame_exclusion_names, excluded, "exclude"))};
 }
 
 logical::window window_over(const expression_list& keys, std::vector<logical::sort_key> order) {
@@ -37,7 +47,7 @@ logical::window window_over(const expression_list& keys, std::vector<logical::so
 expression add_counter(logical::window& window, std::string_view function, column_ids& ids) {
   window.functions.push_back({.column = ids.make(type_kind::bigint, "number"),
                               .call = make_window_call(function, {}, false),
-                              .frame = {.end = value{}}});
+                              .frame = {.end = frame_bound{}}});
   return window.functions.back().column.reference();
 }
 

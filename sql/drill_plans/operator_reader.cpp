@@ -220,7 +220,12 @@ stream operator_reader::read_flatten() {
   stream source = input();
   const expression lists = binding::as_list(evaluate(required("expr"), source).as_value(), queries_.calls());
   const plan_column element = queries_.ids().make(lists.type().element(), "element");
-  source.rows = logical::explode{source.rows, lists, element, flag("keepEmpty")};
+  logical::explode flattened{source.rows, lists, element, flag("keepEmpty")};
+  if (const json* name = optional("ordinal")) {
+    flattened.ordinal = queries_.ids().make(type_kind::bigint, "ordinal");
+    source.row.write(read_path(name->text()), {.content = flattened.ordinal->reference()});
+  }
+  source.rows = std::move(flattened);
   source.is_sorted = false;
   if (flag("drop"))
     source.row.remove(read_path(required("expr").text()));

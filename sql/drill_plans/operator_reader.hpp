@@ -5,6 +5,11 @@
 
 namespace volley::drill {
 
+/// The words of a window's `frame`, in the order of `frame_unit` and of `frame_exclusion`.
+inline constexpr auto frame_unit_names = std::to_array<std::string_view>({"ROWS", "RANGE", "GROUPS"});
+inline constexpr auto frame_exclusion_names =
+    std::to_array<std::string_view>({"NO OTHERS", "CURRENT ROW", "GROUP", "TIES"});
+
 /// What one operator of a logical plan gives to the next. Columns are never dropped from `rows`, so a key
 /// outlives its field; the optimizer prunes them.
 struct stream {

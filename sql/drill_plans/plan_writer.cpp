@@ -1,16 +1,27 @@
 #include "sql/drill/session.hpp"
 #include "sql/drill_plans/expression_writer.hpp"
-#include "sql/drill_plans/logical_plan.hpp"
+#include "sql/drill_plans/operator_reader.hpp"
 
 #include <array>
 
 namespace volley::drill {
 namespace {
 
-json distance_of(const value& end) {
-  if (end.is_null())
+json distance_of(const frame_bound& bound) {
+  if (bound.is_unbounded())
     return {};
-  return end.is_integer() ? json{end.integer()} : json{end.real()};
+  if (bound.counts_months)
+    return json::object{{"months", bound.distance.integer()}};
+  return bound.distance.is_integer() ? json{bound.distance.integer()} : json{bound.distance.real()};
+}
+
+json describe_frame(const window_frame& frame) {
+  json described = json::object{{"unit", frame_unit_names.at(static_cast<size_t>(frame.unit))},
+                                {"start", distance_of(frame.start)},
+                                {"end", distance_of(frame.end)}};
+  if (frame.exclusion != frame_exclusion::none)
+    described.set("exclude", frame_exclusion_names.at(static_cast<size_t>(frame.exclusion)));
+  return described;
 }
 
 /// Every column gets a name of its own, so that names can do what ids do.
@@ -99,7 +110,7 @@ private:
     json selection = json::object{{"files", json::array{read->path}}};
     json format;
     for (const auto& [name, content] : read->options)
-      format.set(name, content.is_text() ? content.text() : content.to_string());
+      format.set(name, plain_text(content));
     return add_scan(read->schema, format.is_null() ? selection : selection.set("format", format),
                     files.columns);
   }
@@ -131,10 +142,13 @@ private:
   }
 
   size_t write_operator(const logical::explode& explode) {
-    return add("flatten", {{"input", id_of(explode.input)},
-                           {"expr", text_of(explode.source)},
-                           {"name", in_backticks(expressions_.name_of(explode.element))},
-                           {"keepEmpty", explode.keep_empty}});
+    json::object fields{{"input", id_of(explode.input)},
+                        {"expr", text_of(explode.source)},
+                        {"name", in_backticks(expressions_.name_of(explode.element))},
+                        {"keepEmpty", explode.keep_empty}};
+    if (explode.ordinal)
+      fields.push_back({"ordinal", in_backticks(expressions_.name_of(*explode.ordinal))});
+    return add("flatten", std::move(fields));
   }
 
   size_t write_operator(const logical::aggregate& groups) {
@@ -195,15 +209,12 @@ private:
   }
 
   size_t write_operator(const logical::window& window) {
-    constexpr std::array units{"ROWS", "RANGE", "GROUPS"};
     const size_t rows = id_of(window.input);
     json::array calls;
     for (const auto& [column, call, frame, ignore_nulls] : window.functions) {
       json& entry = calls.emplace_back(expressions_.entry_of(column, call));
       if (frame != window_frame{})
-        entry.set("frame", json::object{{"unit", units.at(static_cast<size_t>(frame.unit))},
-                                        {"start", distance_of(frame.start)},
-                                        {"end", distance_of(frame.end)}});
+        entry.set("frame", describe_frame(frame));
       if (ignore_nulls)
         entry.set("ignoreNulls", true);
     }

@@ -1,3 +1,4 @@
+#include "runtime/base/error.hpp"
 #include "sql/optimizer/rewriting.hpp"
 #include "sql/optimizer/rules.hpp"
 
@@ -79,6 +80,8 @@ bool can_be_done_in_parts(const logical::aggregate_column& aggregated) {
 }
 
 std::vector<branch> branches_of(const aggregate_columns& aggregates) {
+  // Each is one more join on top of the others, and the later phases recurse over those.
+  constexpr size_t most_distinct_branches = 500;
   std::vector<branch> branches;
   branch others;
   for (logical::aggregate_column aggregated : aggregates) {
@@ -94,6 +97,11 @@ std::vector<branch> branches_of(const aggregate_columns& aggregates) {
     if (found == branches.end())
       found = branches.insert(found, {inputs});
     found->aggregates.push_back(std::move(aggregated));
+    if (branches.size() > most_distinct_branches)
+      throw query_error{error_category::invalid_input,
+                        "One SELECT has DISTINCT aggregates of more than {} different arguments.",
+                        most_distinct_branches}
+          .hint("Split it into several statements, or use APPROX_COUNT_DISTINCT.");
   }
   // The others can ride along with a single distinct branch, unless that explodes its rows.
   if (branches.size() == 1 && std::ranges::all_of(others.aggregates, can_be_done_in_parts) &&
@@ -278,12 +286,13 @@ plan simplify_aggregate(const plan& node, const logical::aggregate& original, pl
 }
 
 bool sums_up_partition(const logical::window_column& function, const logical::window& window) {
-  const auto reaches_end = [&](const value& distance) {
-    return distance.is_null() ||
-           (window.order_by.empty() && function.frame.unit != frame_unit::rows && distance == value{0});
+  const auto reaches_end = [&](const frame_bound& bound) {
+    return bound.is_unbounded() ||
+           (window.order_by.empty() && function.frame.unit != frame_unit::rows && bound.is_current_row());
   };
   return (is_plain_aggregate(function.call) || is_average(function.call)) &&
          reaches_end(function.frame.start) && reaches_end(function.frame.end) &&
+         function.frame.exclusion == frame_exclusion::none &&
          !std::ranges::any_of(function.call.arguments, touches_multi_value);
 }
 

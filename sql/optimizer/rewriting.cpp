@@ -69,7 +69,7 @@ public:
     else if (auto* values = std::get_if<logical::values>(&operation))
       renumber(values->columns);
     else if (auto* explode = std::get_if<logical::explode>(&operation))
-      renumber(explode->element);
+      renumber(*explode);
     else if (auto* project = std::get_if<logical::project>(&operation))
       for (auto& computed : project->columns)
         renumber(computed.column);
@@ -89,6 +89,12 @@ private:
   void renumber(std::vector<plan_column>& columns) {
     for (plan_column& column : columns)
       renumber(column);
+  }
+
+  void renumber(logical::explode& explode) {
+    renumber(explode.element);
+    if (explode.ordinal)
+      renumber(*explode.ordinal);
   }
 
   column_ids& ids_;

@@ -140,6 +140,8 @@ relation_statistics of_explode(const logical::explode& explode, relation_statist
   column_statistics element = guessed_column(explode.element.type, source.domain);
   element.ranks_of = source.ranks_of;
   rows.columns.emplace(explode.element.id, element);
+  if (explode.ordinal)
+    rows.columns.emplace(explode.ordinal->id, guessed_column(explode.ordinal->type, source.elements));
   rows.rows *= source.elements;
   rows.max_rows = std::numeric_limits<double>::infinity();
   return rows;

@@ -1,6 +1,7 @@
 #include "sql/parser/lexer.hpp"
 
 #include "runtime/json/json_text.hpp"
+#include "runtime/text/unicode.hpp"
 
 #include <algorithm>
 #include <array>
@@ -22,20 +23,6 @@ bool is_digit(char letter) {
 bool starts_word(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
          letter == '$' || static_cast<unsigned char>(letter) >= 0x80;
-}
-
-bool continues_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
-
-void append_utf8(uint32_t code_point, std::string& text) {
-  constexpr std::array<uint32_t, 4> lead_marks{0x00, 0xC0, 0xE0, 0xF0};
-  constexpr std::array<uint32_t, 3> size_steps{0x80, 0x800, 0x10000};
-  auto following =
-      static_cast<uint32_t>(std::ranges::upper_bound(size_steps, code_point) - size_steps.begin());
-  text += static_cast<char>(lead_marks.at(following) | (code_point >> (6 * following)));
-  while (following-- > 0)
-    text += static_cast<char>(0x80U | ((code_point >> (6 * following)) & 0x3FU));
 }
 
 /// Takes `\XXXX` or `\+XXXXXX` from the front of `rest`.
@@ -87,7 +74,7 @@ private:
       if (byte == '\n') {
         ++line_;
         column_ = 1;
-      } else if (!continues_character(byte)) {
+      } else if (!is_continuation_byte(byte)) {
         ++column_;
       }
     }
@@ -167,7 +154,7 @@ private:
         decoded += rest.front();
         rest.remove_prefix(rest.front() == '\\' ? 2 : 1);
       } else if (const std::optional<uint32_t> code_point = take_code_point(rest)) {
-        append_utf8(*code_point, decoded);
+        append_code_point(decoded, *code_point);
       } else {
         fail("This string has a bad Unicode escape.",
              R"(Write [\00F6] or [\+01F600], and [\\] for a backslash.)");

@@ -1,3 +1,4 @@
+#include "runtime/functions/time_units.hpp"
 #include "sql/parser/grammar.hpp"
 
 #include <algorithm>
@@ -5,24 +6,6 @@
 
 namespace volley::syntax {
 namespace {
-
-struct unit_period {
-  std::string_view unit;
-  std::string_view period;
-};
-
-constexpr auto unit_periods = std::to_array<unit_period>({{"MILLISECOND", "PT0.001S"},
-                                                          {"SECOND", "PT1S"},
-                                                          {"MINUTE", "PT1M"},
-                                                          {"HOUR", "PT1H"},
-                                                          {"DAY", "P1D"},
-                                                          {"WEEK", "P1W"},
-                                                          {"MONTH", "P1M"},
-                                                          {"QUARTER", "P3M"},
-                                                          {"YEAR", "P1Y"},
-                                                          {"DECADE", "P10Y"},
-                                                          {"CENTURY", "P100Y"},
-                                                          {"MILLENNIUM", "P1000Y"}});
 
 struct date_part {
   std::string_view function;
@@ -162,11 +145,8 @@ expression parser::parse_unit() {
 }
 
 std::string parser::parse_unit_as_period() {
-  const auto* known = std::ranges::find(unit_periods, in_capitals(peek().text), &unit_period::unit);
-  if (known == unit_periods.end())
-    fail("a unit of time: SECOND, MINUTE, HOUR, DAY, WEEK, MONTH, QUARTER or YEAR");
-  take();
-  return std::string{known->period};
+  const expression unit = parse_unit();
+  return placing_errors(unit.span, [&] { return period_of_unit(unit.constant.text()); });
 }
 
 expression parser::parse_rounding(const std::string& function, source_span start) {
@@ -250,6 +230,7 @@ window parser::parse_window() {
   if (accept("PARTITION")) {
     expect("BY");
     parsed.partition_by = parse_expression_list();
+    check_list_length(parsed.partition_by.size(), "keys", parsed.span);
   }
   if (accept("ORDER")) {
     expect("BY");

@@ -47,11 +47,28 @@ interval_unit unit_of_result(std::string_view function, const expression& left, 
                                                                           : interval_unit::none;
 }
 
+/// The unit of a CASE or a COALESCE, if all its results but NULL are intervals of one unit.
+interval_unit unit_of_choice(const expression& choice) {
+  const std::vector<expression>& operands = choice.operands;
+  const bool is_case = choice.kind == form::simple_case || choice.text == op::choose;
+  const size_t first = (is_case ? 1 : 0) + (choice.kind == form::simple_case ? 1 : 0);
+  std::optional<interval_unit> common;
+  for (size_t place = first; place < operands.size(); ++place) {
+    const expression& result = operands[place];
+    const bool is_test = is_case && (place - first) % 2 == 1 && place + 1 < operands.size();
+    if (!is_test && (result.kind != form::literal || !result.constant.is_null()))
+      common = common.value_or(result.interval) == result.interval ? result.interval : interval_unit::none;
+  }
+  return common.value_or(interval_unit::none);
+}
+
 } // namespace
 
 expression parser::node(form kind, source_span start, std::vector<expression> operands) const {
   expression made{.kind = kind, .span = span_from(start), .operands = std::move(operands)};
   measure(made, tallest_);
+  if (kind == form::simple_case)
+    made.interval = unit_of_choice(made);
   return made;
 }
 
@@ -61,6 +78,8 @@ expression parser::call(std::string function, source_span start, std::vector<exp
                   .text = std::move(function),
                   .operands = std::move(operands)};
   measure(made, tallest_);
+  if (made.text == op::choose || made.text == op::coalesce)
+    made.interval = unit_of_choice(made);
   return made;
 }
 
@@ -350,7 +369,7 @@ expression parser::parse_primary() {
       parse_precision();
     return call(is_date ? "CURRENT_DATE" : "CURRENT_TIMESTAMP", start, {});
   }
-  if (at("(", 1) && (at_name() || at_any({"LEFT", "RIGHT"})))
+  if (at("(", 1) && at_function_name())
     return parse_call();
   if (!at_name())
     fail("an expression");

@@ -20,10 +20,11 @@ void check_set_count(size_t count, source_span span) {
 std::vector<key_set> product(std::vector<key_set> left, const std::vector<key_set>& right, source_span span) {
   check_set_count(left.size() * right.size(), span);
   std::vector<key_set> sets;
-  for (const key_set& first : left) {
+  for (key_set& first : left) {
     for (const key_set& second : right) {
-      sets.push_back(first);
-      sets.back().insert(sets.back().end(), second.begin(), second.end());
+      check_list_length(first.size() + second.size(), "keys", span);
+      key_set& both = sets.emplace_back(&second == &right.back() ? std::exchange(first, {}) : key_set{first});
+      both.insert(both.end(), second.begin(), second.end());
     }
   }
   return sets;
@@ -264,6 +265,7 @@ std::vector<order_item> parser::parse_order_items() {
         fail("[FIRST] or [LAST]");
       item.nulls_last = take().text == "LAST";
     }
+    check_list_length(items.size() + 1, "keys", item.key.span);
     items.push_back(std::move(item));
   } while (accept(","));
   return items;

@@ -94,6 +94,7 @@ source parser::parse_source() {
     parsed.lateral = true;
     parsed.arguments.push_back({.content = parse_expression()});
     expect(")");
+    parsed.with_ordinality = accept("WITH", "ORDINALITY");
   } else if (accept("TABLE", "(")) {
     parse_table_function(parsed);
   } else if (peek().kind == token_kind::string) {

@@ -3,6 +3,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/data_type.hpp"
 #include "runtime/columns/value.hpp"
+#include "runtime/windows/window_frame.hpp"
 
 #include <memory>
 #include <optional>
@@ -22,6 +23,15 @@ auto placing_errors(source_span span, const Work& work) {
     error.at(span);
     throw;
   }
+}
+
+/// Planning compares each item of some lists with every other, so their length has a limit.
+inline void check_list_length(size_t length, std::string_view items, source_span place = {}) {
+  constexpr size_t longest_list = 10'000;
+  if (length > longest_list)
+    throw query_error{error_category::invalid_input, "One SELECT has more than {} {}.", longest_list, items}
+        .at(place)
+        .hint("Split it into several statements.");
 }
 
 /// The context key that chooses Drill's SQL, with the value `drill`.
@@ -72,7 +82,6 @@ struct order_item {
   bool nulls_last = false;
 };
 
-enum class frame_unit : uint8_t { rows, range, groups };
 enum class frame_edge : uint8_t {
   unbounded_preceding,
   preceding,
@@ -80,7 +89,6 @@ enum class frame_edge : uint8_t {
   following,
   unbounded_following
 };
-enum class frame_exclusion : uint8_t { none, current_row, group, ties };
 
 struct frame_bound {
   frame_edge edge = frame_edge::current_row;
@@ -152,6 +160,7 @@ struct source {
   std::vector<field> declared_columns;       ///< After EXTEND.
   std::shared_ptr<const query> subquery;
   bool lateral = false;
+  bool with_ordinality = false; ///< Of UNNEST.
 
   std::vector<source> inputs; ///< Two for a join, one for a rotation.
   join_form join = join_form::inner;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace volley {
 namespace {
@@ -38,7 +39,7 @@ constexpr auto foreign_syntaxes = std::to_array<foreign_syntax>({
     {"SIMILAR", "TO", "Use LIKE, or REGEXP_LIKE(text, pattern)."},
     {"TABLESAMPLE", "", "Filter on a column, as in WHERE MOD(id, 10) = 0."},
     {"TOP", "", "Put LIMIT n at the end of the query."},
-    {"WITH", "ORDINALITY", "ARRAY_ORDINAL_OF(array, x) gives an element's position."},
+    {"WITH", "ORDINALITY", "It stands right after UNNEST(array), before the alias."},
     {"*", "EXCEPT", "List the columns that you want."},
     {"*", "EXCLUDE", "List the columns that you want."},
 });
@@ -116,6 +117,16 @@ void token_cursor::expect(std::string_view text) {
 bool token_cursor::at_name(size_t ahead) const {
   const token& next = peek(ahead);
   return next.kind == token_kind::quoted_name || (next.kind == token_kind::word && !is_reserved(next));
+}
+
+bool token_cursor::at_function_name() const {
+  const token word{.kind = token_kind::word, .text = in_capitals(peek().text)};
+  const bool is_quoted_word =
+      peek().kind == token_kind::quoted_name && std::ranges::all_of(word.text, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_';
+      });
+  return (peek().kind == token_kind::word || is_quoted_word) &&
+         (!is_reserved(word) || word.text == "LEFT" || word.text == "RIGHT");
 }
 
 std::string token_cursor::take_name(std::string_view role) {

@@ -24,6 +24,8 @@ public:
 
   /// Whether that token is a quoted name, or a word that is not reserved.
   bool at_name(size_t ahead = 0) const;
+  /// Whether the next token could name a function. Quotes do not make one of an operator.
+  bool at_function_name() const;
   /// `role` is for the error: "a column name".
   std::string take_name(std::string_view role);
   /// Takes any word, as after a dot.

@@ -20,6 +20,8 @@ column_list columns_of(const logical::project& project) {
 column_list columns_of(const logical::explode& explode) {
   column_list columns = explode.input.columns();
   columns.push_back(explode.element);
+  if (explode.ordinal)
+    columns.push_back(*explode.ordinal);
   return columns;
 }
 

@@ -120,13 +120,14 @@ struct project {
 };
 
 /// Repeats each row for each element of a list or multi-value `source`. Gives the input's columns, then
-/// `element`.
+/// `element`, then `ordinal`.
 struct explode {
   plan input;
   expression source;
   plan_column element;
-  bool keep_empty = false;     ///< A NULL or empty list gives one row with NULL, in place of none.
-  bool refuse_several = false; ///< A row with several elements is an error.
+  bool keep_empty = false;            ///< A NULL or empty list gives one row with NULL, in place of none.
+  bool refuse_several = false;        ///< A row with several elements is an error.
+  std::optional<plan_column> ordinal; ///< The element's place in its list, from 1.
 };
 
 struct aggregate_column {

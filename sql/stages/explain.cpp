@@ -176,6 +176,8 @@ private:
       const std::string source = columns_.at(step.getExplode().getColumn());
       columns_ = picked(step.getExplode().getOutput(), columns_);
       columns_.push_back(source + "[]");
+      if (step.getExplode().getWithOrdinal())
+        columns_.emplace_back("ordinal");
       return json::object{{"type", "explode"}, {"column", source}};
     }
     case schema::Step::PROBE:

@@ -34,6 +34,11 @@ void write_residual(const expression_list& residual, const logical::join& join, 
   write(conjunction(residual).replace_columns(positioned), output.initResidual());
 }
 
+void write_frame_bound(const frame_bound& bound, schema::Window::Bound::Builder output) {
+  write(bound.distance, output.initDistance());
+  output.setCountsMonths(bound.counts_months);
+}
+
 /// Whether the result may depend on the order in which rows arrive.
 bool heeds_order(const logical::aggregate_column& aggregated) {
   return !is_plain_aggregate(aggregated.call);
@@ -194,6 +199,7 @@ pipeline stage_splitter::lower_window(const plan& node, const column_set& needed
   write_all(keys, written.initPartitionKeys(keys.size()));
   write_order(window.order_by, rows, written.initOrder(window.order_by.size()));
   write_all(rows.positions_of(given), written.initOutput(given.size()));
+  written.setTimeZone(as_text(context_.settings.time_zone));
   auto functions = written.initFunctions(window.functions.size());
   auto next = places.begin();
   for (unsigned place = 0; place < functions.size(); ++place) {
@@ -202,8 +208,9 @@ pipeline stage_splitter::lower_window(const plan& node, const column_set& needed
     functions[place].setDistinct(call.distinct);
     functions[place].setIgnoreNulls(ignore_nulls);
     functions[place].setFrameUnit(static_cast<uint8_t>(frame.unit));
-    write(frame.start, functions[place].initFrameStart());
-    write(frame.end, functions[place].initFrameEnd());
+    write_frame_bound(frame.start, functions[place].initFrameStart());
+    write_frame_bound(frame.end, functions[place].initFrameEnd());
+    functions[place].setFrameExclusion(static_cast<uint8_t>(frame.exclusion));
     given.push_back(column);
   }
   written.setStage(shuffle(std::move(rows), keys, bucket_bits_for(window.input, carried)));

@@ -1,9 +1,11 @@
 #include "sql/stages/pipeline.hpp"
 
 #include "runtime/columns/serialization.hpp"
+#include "runtime/expressions/expression_hash.hpp"
 #include "runtime/expressions/serialization.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace volley {
 
@@ -63,17 +65,21 @@ void pipeline::arrange(const expression_list& trees) {
 
 positions pipeline::keep_only(const expression_list& trees) {
   expression_list distinct;
+  std::unordered_map<expression, uint32_t, expression_hash> places;
   for (const expression& tree : trees)
-    add_once(distinct, tree);
+    if (places.try_emplace(tree).second)
+      distinct.push_back(tree);
   // In the order in which they already lie, there may be nothing to do.
   std::ranges::sort(distinct, {}, [&](const expression& tree) {
     return tree.is_column() ? position_of(tree.id()) : types_.size();
   });
   arrange(distinct);
+  for (uint32_t place = 0; place < distinct.size(); ++place)
+    places[distinct[place]] = place;
   positions found;
   found.reserve(trees.size());
   for (const expression& tree : trees)
-    found.push_back(std::ranges::find(distinct, tree) - distinct.begin());
+    found.push_back(places.at(tree));
   return found;
 }
 

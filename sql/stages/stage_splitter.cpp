@@ -338,6 +338,10 @@ pipeline stage_splitter::lower_explode(const logical::explode& explode, const co
   step.setRefuseSeveral(explode.refuse_several);
   step.setName(as_text(explode.element.name));
   kept.push_back(explode.element);
+  if (explode.ordinal && needed.contains(explode.ordinal->id)) {
+    step.setWithOrdinal(true);
+    kept.push_back(*explode.ordinal);
+  }
   rows.set_columns(kept);
   return rows;
 }

@@ -107,6 +107,19 @@ BOOST_FIXTURE_TEST_CASE(nesting_past_its_limit_is_refused, numbers_table) {
     BOOST_TEST(is_refused(sql, "nested too deeply"), sql.substr(0, 40));
 }
 
+BOOST_FIXTURE_TEST_CASE(lists_past_their_limits_are_refused, numbers_table) {
+  const std::string many = repeated("n + {}", 10'001, ", ");
+  BOOST_TEST(is_refused("SELECT " + many + " FROM t", "10000 columns"));
+  for (const char* clause : {"GROUP BY ", "ORDER BY "})
+    BOOST_TEST(is_refused(std::string{"SELECT 1 FROM t "} + clause + many, "10000 keys"));
+  BOOST_TEST(is_refused("SELECT RANK() OVER (PARTITION BY " + many + ") FROM t", "10000 keys"));
+  BOOST_TEST(is_refused("SELECT " + repeated("COUNT(DISTINCT n + {})", 501, ", ") + " FROM t",
+                        "500 different arguments"));
+  BOOST_TEST(is_refused("SELECT " + repeated("SUM(n + {})", 300, ", ") + " FROM t GROUP BY CUBE (" +
+                            repeated("n - {}", 12, ", ") + ")",
+                        "columns in all"));
+}
+
 BOOST_FIXTURE_TEST_CASE(statements_that_grow_when_bound_are_refused, numbers_table) {
   BOOST_TEST(is_refused("SELECT " + std::string(60, '(') + "n" + repeated(" BETWEEN SYMMETRIC 0 AND 1)", 60) +
                             " FROM t",
