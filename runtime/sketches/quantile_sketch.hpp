@@ -35,8 +35,6 @@ public:
   void merge(std::string_view bytes);
 
   uint64_t count() const;
-  double min() const { return min_; }
-  double max() const { return max_; }
 
   /// For each fraction, the least number that so many do not exceed. NaN if it is empty.
   std::vector<double> quantiles(std::span<const double> fractions) const;
