@@ -1,6 +1,7 @@
 #include "runtime/catalog/publication.hpp"
 
 #include "runtime/catalog/task_record.hpp"
+#include "runtime/time/interval_lists.hpp"
 #include "runtime/time/iso8601.hpp"
 
 #include <algorithm>
@@ -8,37 +9,6 @@
 
 namespace volley {
 namespace {
-
-/// The same times in order, with no two intervals that touch.
-std::vector<time_interval> merge_intervals(std::vector<time_interval> intervals) {
-  std::ranges::sort(intervals, {}, &time_interval::start);
-  std::vector<time_interval> merged;
-  for (const time_interval& next : intervals) {
-    if (next.start >= next.end)
-      continue;
-    if (!merged.empty() && next.start <= merged.back().end)
-      merged.back().end = std::max(merged.back().end, next.end);
-    else
-      merged.push_back(next);
-  }
-  return merged;
-}
-
-/// `removed` is in order.
-std::vector<time_interval> subtract(time_interval whole, std::span<const time_interval> removed) {
-  std::vector<time_interval> left;
-  for (const time_interval& gap : removed) {
-    if (!gap.overlaps(whole))
-      continue;
-    if (whole.start < gap.start)
-      left.push_back({whole.start, gap.start});
-    whole.start = gap.end;
-    if (whole.start >= whole.end)
-      return left;
-  }
-  left.push_back(whole);
-  return left;
-}
 
 /// A merge erases its inputs, so a fault in it must not go unseen.
 void check_merged_rows(const publication& change) {
@@ -78,7 +48,7 @@ public:
              "WHERE spans.table_name = $1 AND hidden_time IS NULL AND oldest_rows_version <= $2",
              {change_.table, change_.snapshot_version})) {
       const time_interval times{span[2].integer(), span[3].integer()};
-      const std::vector<time_interval> remainders = subtract(times, replaced);
+      const std::vector<time_interval> remainders = subtract_intervals(times, replaced);
       if (remainders == std::vector{times})
         continue;
       // Merges keep clear of a REPLACE once its task is recorded, which is a moment after its snapshot.
@@ -197,7 +167,7 @@ void check_rows(const publication& change) {
     return;
   const std::vector<time_interval> replaced = merge_intervals(*change.replaced);
   for (const segment_summary& segment : change.segments) {
-    const std::vector<time_interval> outside = subtract(times_of_rows(segment), replaced);
+    const std::vector<time_interval> outside = subtract_intervals(times_of_rows(segment), replaced);
     if (!outside.empty())
       throw query_error{error_category::invalid_input,
                         "The query gave rows for table [{}] at [{}], outside the times that it overwrites.",

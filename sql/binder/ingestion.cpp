@@ -1,6 +1,7 @@
 #include "sql/binder/ingestion.hpp"
 
 #include "runtime/catalog/table_name.hpp"
+#include "runtime/time/interval_lists.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "runtime/time/period.hpp"
 #include "sql/binder/expression_binder.hpp"
@@ -14,28 +15,8 @@ using interval_list = std::vector<time_interval>;
 
 constexpr time_interval all_time;
 
-/// In order, with those that touch merged and the empty ones dropped.
-interval_list merged(interval_list intervals) {
-  std::ranges::sort(intervals, {}, &time_interval::start);
-  interval_list apart;
-  for (const time_interval& next : intervals) {
-    if (next.start >= next.end)
-      continue;
-    if (!apart.empty() && next.start <= apart.back().end)
-      apart.back().end = std::max(apart.back().end, next.end);
-    else
-      apart.push_back(next);
-  }
-  return apart;
-}
-
 interval_list complement(interval_list intervals) {
-  interval_list gaps;
-  int64_t start = all_time.start;
-  for (const time_interval& next : merged(std::move(intervals)))
-    gaps.push_back({std::exchange(start, next.end), next.start});
-  gaps.push_back({start, all_time.end});
-  return merged(std::move(gaps));
+  return subtract_intervals(all_time, merge_intervals(std::move(intervals)));
 }
 
 /// The times for which a condition on `__time` is true.
@@ -48,7 +29,7 @@ interval_list times_where(const expression& condition) {
     for (const expression& operand : condition.arguments())
       std::ranges::copy(is_conjunction ? complement(times_where(operand)) : times_where(operand),
                         std::back_inserter(found));
-    return is_conjunction ? complement(std::move(found)) : merged(std::move(found));
+    return is_conjunction ? complement(std::move(found)) : merge_intervals(std::move(found));
   }
   const std::optional<literal_comparison> comparison = as_literal_comparison(condition);
   if (!comparison || !comparison->subject.is_column() || !comparison->constant.is_integer())
@@ -62,7 +43,7 @@ interval_list times_where(const expression& condition) {
     found.push_back({time, time + 1});
   if (comparison->accepts_greater)
     found.push_back({time + 1, all_time.end});
-  return merged(std::move(found));
+  return merge_intervals(std::move(found));
 }
 
 void check_alignment(const time_interval& interval, const std::string& chunk_period) {
