@@ -81,6 +81,7 @@ void catalog::begin_task(const task_record& task, const task_claim& claim) {
   const auto kind = static_cast<int64_t>(claim.kind);
   const bool is_exclusive = claim.kind == task_kind::merge || claim.kind == task_kind::supervisor;
   const std::string shown_text = without_secrets(task.sql);
+  check_storage();
   if (is_exclusive)
     recover(); // A dead process's claim must not stand in the way.
   write([&](database& writer) {
@@ -264,6 +265,7 @@ std::optional<std::chrono::milliseconds> catalog::tidy() {
   const int64_t latest_time = clock_() - grace_.count();
   std::optional<int64_t> oldest = oldest_waste();
   if (oldest && *oldest <= latest_time) {
+    check_storage();
     snapshots_.latest(); // Or the last one that was taken would count as in use.
     const std::scoped_lock lock{eraser_.mutex};
     database& writer = open(eraser_);

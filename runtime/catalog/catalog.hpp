@@ -5,6 +5,7 @@
 #include "runtime/catalog/publication.hpp"
 #include "runtime/catalog/snapshots.hpp"
 #include "runtime/catalog/stamps.hpp"
+#include "runtime/catalog/storage_guard.hpp"
 #include "runtime/catalog/task_record.hpp"
 
 #include <functional>
@@ -50,6 +51,9 @@ public:
   int64_t now() const { return clock_(); }
   const data_folder& folder() const { return location_.folder(); }
   deep_storage& storage() const { return *storage_; }
+
+  /// Throws if `storage` is not where the segments are. Tasks and `tidy` call it themselves.
+  void check_storage() { storage_guard_.check(*this); }
 
   /// Each of these runs statements in one transaction. `read` does nothing if no catalog was ever made.
   void read(const std::function<void(database&)>& statements);
@@ -110,6 +114,7 @@ private:
 
   catalog_location location_;
   std::shared_ptr<deep_storage> storage_;
+  storage_guard storage_guard_;
   std::chrono::milliseconds grace_;
   std::function<int64_t()> clock_;
   snapshot_source snapshots_;

@@ -98,10 +98,12 @@ void deep_storage::abandon(const std::string& folder) const {
 
 std::vector<std::string> deep_storage::marks() {
   // Marks are only ever added, so of two lists one holds the other, however nodes race to add the first.
-  const std::string folder = "marks";
+  const std::string folder = marks_folder;
   if (list(folder).empty()) {
-    file::create(make_folder(local_path(folder)) + "/" + make_unique_id());
-    store(folder);
+    const std::string mark = folder + "/" + make_unique_id();
+    make_lasting_folder(local_path(folder));
+    file::create(local_path(mark));
+    store_file(mark); // This one alone, since a cache may still hold the mark of another bucket.
   }
   std::vector<std::string> names;
   for (const auto& [path, bytes] : list(folder))

@@ -17,6 +17,8 @@ using file_sizes = std::map<std::string, uint64_t>;
 /// of it. Paths are relative to both. Thread-safe; all but the first three functions may block.
 class deep_storage {
 public:
+  static constexpr const char* marks_folder = "marks";
+
   virtual ~deep_storage() = default;
 
   const std::string& local_folder() const { return local_folder_; }

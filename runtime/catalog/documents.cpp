@@ -12,6 +12,12 @@ std::map<std::string, std::string> read_documents(catalog& tables, std::string_v
   return documents;
 }
 
+std::optional<std::string> read_document(database& reader, std::string_view kind, std::string_view name) {
+  const auto found =
+      reader.query("SELECT content FROM documents WHERE kind = $1 AND name = $2", {kind, name});
+  return found.empty() ? std::nullopt : std::optional{found[0][0].text()};
+}
+
 void write_document(catalog& tables, std::string_view kind, std::string_view name, std::string_view content) {
   tables.write([&](database& writer) { write_document(writer, kind, name, content); });
 }

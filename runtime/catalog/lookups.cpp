@@ -9,9 +9,8 @@ namespace {
 constexpr std::string_view lookup_kind = "lookup";
 
 std::optional<json> stored_lookup(database& reader, std::string_view name) {
-  const auto found =
-      reader.query("SELECT content FROM documents WHERE kind = $1 AND name = $2", {lookup_kind, name});
-  return found.empty() ? std::nullopt : std::optional{json::parse(found.front()[0].text())};
+  const std::optional<std::string> content = read_document(reader, lookup_kind, name);
+  return content ? std::optional{json::parse(*content)} : std::nullopt;
 }
 
 /// A key whose value is `null` is as good as missing.

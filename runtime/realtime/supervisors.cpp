@@ -5,6 +5,7 @@
 #include "runtime/realtime/append_stream.hpp"
 #include "runtime/text/numbers.hpp"
 #include "runtime/text/secrets.hpp"
+#include "runtime/text/unicode.hpp"
 
 #include <fmt/format.h>
 
@@ -45,9 +46,9 @@ bool has_any(const json& parent, std::initializer_list<std::string_view> names) 
   });
 }
 
-std::string in_lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
+/// A member whose case does not matter, in lower case.
+std::string keyword_in(const json& parent, std::string_view name, std::string_view fallback) {
+  return with_case(parent.text_or(name, fallback), letter_case::lower);
 }
 
 void check_servers(std::string_view servers, std::span<const std::string> allowed_servers) {
@@ -73,7 +74,7 @@ std::map<std::string, std::string> read_properties(const json& given,
     properties[name] = content.text();
   }
   // librdkafka's default is Kerberos, with this process's own tickets.
-  if (in_lower_case(given.text_or("security.protocol", "")).starts_with("sasl") &&
+  if (keyword_in(given, "security.protocol", "").starts_with("sasl") &&
       given.text_or("sasl.mechanism", "") != "PLAIN" &&
       !given.text_or("sasl.mechanism", "").starts_with("SCRAM-"))
     throw query_error{error_category::invalid_input,
@@ -106,22 +107,22 @@ std::optional<data_type> type_of_dimension(const json& dimension) {
 bool has_plain_granularity(const json& granularity) {
   const json* const unit = granularity.find("queryGranularity");
   return !granularity.boolean_or("rollup", false) && !has_any(granularity, {"intervals"}) &&
-         (unit == nullptr ||
-          in_lower_case(unit->is_text() ? unit->text() : unit->text_or("type", "")) == "none");
+         (unit == nullptr || (unit->is_text() ? keyword_in(granularity, "queryGranularity", "")
+                                              : keyword_in(*unit, "type", "")) == "none");
 }
 
 bool sorts_all_values(const json& dimensions) {
   const json* const listed = dimensions.find("dimensions");
   return listed == nullptr || std::ranges::all_of(listed->elements(), [](const json& dimension) {
            return dimension.is_text() ||
-                  in_lower_case(dimension.text_or("multiValueHandling", "sorted_array")) == "sorted_array";
+                  keyword_in(dimension, "multiValueHandling", "sorted_array") == "sorted_array";
          });
 }
 
 /// Whether a `message_layout` can say all that the spec does.
 bool stores_messages_as_they_are(const json& schema, const json& format) {
   const json times = object_in(schema, "timestampSpec");
-  const std::string time_format = in_lower_case(times.text_or("format", "auto"));
+  const std::string time_format = keyword_in(times, "format", "auto");
   return (time_format == "auto" || time_format == "iso" || time_format == "millis") &&
          !has_any(times, {"missingValue"}) && !has_any(schema, {"metricsSpec"}) &&
          !has_any(object_in(schema, "transformSpec"), {"transforms", "filter"}) &&
@@ -252,10 +253,11 @@ void move_offsets(catalog& tables, const json& spec, const std::map<int64_t, int
 }
 
 supervisor_state read_supervisor_state(catalog& tables, const std::string& id) {
-  const std::map<std::string, std::string> states = read_documents(tables, state_kind);
-  if (!states.contains(id))
+  std::optional<std::string> content;
+  tables.read([&](database& reader) { content = read_document(reader, state_kind, id); });
+  if (!content)
     return {};
-  const json stored = json::parse(states.at(id));
+  const json stored = json::parse(*content);
   supervisor_state state{.has_started = true, .error = stored.at("error").text()};
   for (const auto& [partition, offset] : stored.at("latestOffsets").members())
     state.latest_offsets[parse_integer(partition).value()] = offset.integer();

@@ -84,6 +84,7 @@ void copy_segments(std::span<const segment_summary> segments, deep_storage& sour
 
 copy_totals copy_catalog(catalog& source, catalog& target) {
   target.write(require_empty);
+  target.check_storage(); // It now has a mark of its own, which that of the source does not replace.
   const auto pinned =
       source.snapshot(); // The lease names it, and so protects all that is listed from now on.
   source.renew_lease();

@@ -229,7 +229,8 @@ BOOST_AUTO_TEST_CASE(cancelling_at_any_moment_leaves_no_actor_and_no_slot) {
   };
   const auto copies = node->snapshot()->find_table("copies");
   BOOST_TEST((copies ? copies->rows : 0) == 1000 * std::ranges::count_if(node->tasks(), is_success));
-  BOOST_TEST(node->tables().storage().list(".").size() ==
+  deep_storage& storage = node->tables().storage();
+  BOOST_TEST(storage.list(".").size() - storage.marks().size() ==
              node->snapshot()->find_table("numbers")->segments.size() +
                  (copies ? copies->segments.size() : 0));
 }

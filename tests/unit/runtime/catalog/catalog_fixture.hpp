@@ -75,10 +75,14 @@ public:
 
   time_list visible_times() const { return times_in(*tables->snapshot()); }
 
+  size_t files() const {
+    return storage->list(".").size() - storage->list(deep_storage::marks_folder).size();
+  }
+
   size_t files_after_grace() {
     clock += grace_millis;
     tables->tidy();
-    return storage->list(".").size();
+    return files();
   }
 
   scratch_folder scratch;

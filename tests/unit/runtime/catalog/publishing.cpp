@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(replaced_files_go_after_the_grace_period) {
   insert({1});
   tables->publish(begin(*tables, {2}, time_interval{}));
   tables->tidy();
-  BOOST_TEST(storage->list(".").size() == 2);
+  BOOST_TEST(files() == 2);
   BOOST_TEST(files_after_grace() == 1);
   BOOST_TEST(!tables->tidy().has_value());
 }
@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(a_file_that_cannot_be_erased_holds_up_no_other) {
   make_folder(stuck);
   tables->publish(begin(*tables, {}, time_interval{}));
   BOOST_CHECK_THROW(files_after_grace(), query_error);
-  BOOST_TEST(storage->list(".").empty());
+  BOOST_TEST(files() == 0);
   std::filesystem::remove(stuck);
   BOOST_TEST(!tables->tidy().has_value());
 }
@@ -103,13 +103,24 @@ BOOST_AUTO_TEST_CASE(a_process_frozen_past_its_lease_publishes_nothing) {
   const publication change = begin(*frozen, {1});
   clock += lease_millis;
   BOOST_TEST(name_of(tables->find_task(change.task_id)->state) == "FAILED");
-  BOOST_TEST(storage->list(".").empty());
+  BOOST_TEST(files() == 0);
   frozen->renew_lease();
   publication without_files = change;
   without_files.segments.clear();
   BOOST_CHECK_THROW(frozen->publish(change), query_error);
   BOOST_CHECK_THROW(frozen->publish(without_files), query_error);
   BOOST_TEST(tables->snapshot()->table_names().empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_process_with_other_deep_storage_neither_writes_nor_erases) {
+  catalog astray{
+      catalog_location{folder}, open_deep_storage({.deep_storage = scratch.path_of("other")}, folder), {}};
+  astray.check_storage(); // An empty catalog takes any.
+  insert({1});
+  tables->publish(begin(*tables, {2}, time_interval{}));
+  BOOST_CHECK_THROW(begin(astray, {}), query_error);
+  BOOST_CHECK_THROW(astray.tidy(), query_error);
+  BOOST_TEST(files_after_grace() == 1);
 }
 
 BOOST_AUTO_TEST_CASE(a_file_that_is_not_whole_is_not_published) {
