@@ -84,8 +84,8 @@ private:
     self_->delayed_send(self_, outcome.pause, caf::tick_atom::value);
   }
 
-  parsed_messages shape(const json& task, std::span<const std::string_view> messages) {
-    return native::shape_messages(task, messages, [this](sql_request request) {
+  parsed_messages shape(const json& task, std::span<const std::string_view> messages, const table* existing) {
+    return native::shape_messages(task, messages, existing, [this](sql_request request) {
       const busy_count::token starting = node_.controllers.enter(); // A node that is stopping waits for this.
       if (node_.is_draining)
         throw draining_error();

@@ -187,10 +187,10 @@ std::vector<append_receipt> append_stream::try_commit(std::span<const append_req
   const auto snapshot = tables_.snapshot();
   check_backlog(*snapshot, table_name);
   const int64_t now = tables_.now();
+  const std::shared_ptr<const table> existing = snapshot->find_table(table_name);
   const parsed_messages parsed =
-      read ? read(group.messages())
-           : parse_messages(group.messages(), snapshot->find_table(table_name).get(), requests.front().layout,
-                            now);
+      read ? read(group.messages(), existing.get())
+           : parse_messages(group.messages(), existing.get(), requests.front().layout, now);
   group.count(parsed.rejections);
 
   if (segments_written_ >= most_segments_per_task)

@@ -6,7 +6,8 @@
 namespace volley {
 
 /// Takes the place of `parse_messages`.
-using message_reader = std::function<parsed_messages(std::span<const std::string_view> messages)>;
+using message_reader =
+    std::function<parsed_messages(std::span<const std::string_view> messages, const table* existing)>;
 
 /// Refuses a table's name or a key that an append cannot take.
 void check_request(const append_request& request);

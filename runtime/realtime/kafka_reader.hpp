@@ -19,7 +19,8 @@ public:
   };
 
   /// Makes rows of messages, as a spec's `shaping` says.
-  using shaper = std::function<parsed_messages(const json& task, std::span<const std::string_view> messages)>;
+  using shaper = std::function<parsed_messages(const json& task, std::span<const std::string_view> messages,
+                                               const table* existing)>;
 
   kafka_reader(catalog& tables, std::string id, json spec, std::span<const std::string> allowed_servers,
                shaper shape);

@@ -1,12 +1,15 @@
 #include "sql/ingestion/message_shaping.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/catalog/publication.hpp"
+#include "runtime/columns/gather.hpp"
 #include "runtime/json/json_text.hpp"
 #include "runtime/results/result_frames.hpp"
 #include "sql/ingestion/ingestion_spec.hpp"
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace volley::native {
 namespace {
@@ -24,38 +27,74 @@ sql_request request_to_shape(std::string sql) {
           .result_format = std::string{frames_format}};
 }
 
+/// A field that no message has a value for comes as text. Stored so, it would turn a column of numbers into
+/// text.
+void drop_empty_text_columns(parsed_messages& shaped) {
+  for (auto position = std::ssize(shaped.rows.columns) - 1; position > 0; --position) {
+    if (shaped.columns[position].type.kind() != type_kind::text ||
+        !std::cmp_equal(std::ranges::count(shaped.rows.columns[position].nulls(), 1), shaped.rows.rows))
+      continue;
+    shaped.columns.erase(shaped.columns.begin() + position);
+    shaped.rows.columns.erase(shaped.rows.columns.begin() + position);
+  }
+}
+
 class message_shaper {
 public:
-  message_shaper(const json& task, std::span<const std::string_view> messages, const query_runner& run)
-      : task_{task}, messages_{messages}, run_{run} {}
+  message_shaper(const json& task, std::span<const std::string_view> messages, const table* existing,
+                 const query_runner& run)
+      : task_{task}, messages_{messages}, existing_{existing}, run_{run} {}
 
   parsed_messages shape() && {
     std::vector<size_t> places(messages_.size());
     std::iota(places.begin(), places.end(), 0);
-    if (std::optional<parsed_messages> whole = shape_or_reject(places))
-      return std::move(*whole);
+    shape_or_reject(places);
     std::erase_if(places, [this](size_t place) { return rejections_.contains(place); });
-    parsed_messages rest = shape(places);
-    rest.rejections = std::move(rejections_);
-    return rest;
+    const auto is_alike = [this](const parsed_messages& piece) {
+      return piece.columns == pieces_.front().columns;
+    };
+    parsed_messages whole = std::ranges::all_of(pieces_, is_alike) ? join_pieces() : shape(places);
+    whole.rejections = std::move(rejections_);
+    return whole;
   }
 
 private:
-  /// If the messages fail together, it halves them until it has found those that fail alone.
-  std::optional<parsed_messages> shape_or_reject(std::span<const size_t> places) {
+  /// If the messages fail together, it halves them until each part succeeds or is one message.
+  void shape_or_reject(std::span<const size_t> places) {
     try {
-      return shape(places);
+      if (parsed_messages piece = shape(places); piece.rows.rows > 0)
+        pieces_.push_back(std::move(piece));
     } catch (const query_error& error) {
       if (error.category() != error_category::invalid_input)
         throw;
       if (places.size() == 1) {
         rejections_.emplace(places.front(), error.message());
-        return std::nullopt;
+        return;
       }
+      shape_or_reject(places.first(places.size() / 2));
+      shape_or_reject(places.subspan(places.size() / 2));
     }
-    shape_or_reject(places.first(places.size() / 2));
-    shape_or_reject(places.subspan(places.size() / 2));
-    return std::nullopt;
+  }
+
+  /// Their rows are not rolled up with each other, which may be just what failed: a sum can overflow.
+  parsed_messages join_pieces() const {
+    if (pieces_.empty())
+      return {};
+    std::vector<batch> parts;
+    std::ranges::transform(pieces_, std::back_inserter(parts), &parsed_messages::rows);
+    parsed_messages whole = pieces_.front();
+    whole.rows = concatenate(parts);
+    return whole;
+  }
+
+  /// The commit would refuse the same, but for all messages and for ever.
+  void check_fit(const field& added) const {
+    const table_column* const known = existing_ == nullptr ? nullptr : existing_->find_column(added.name);
+    if (known == nullptr || known->type.kind() == added.type.kind())
+      return;
+    for (const table_segment& kept : existing_->segments)
+      if (const column_summary* const stored = kept.summary->find_column(added.name))
+        check_column_type(existing_->name, added, stored->type);
   }
 
   parsed_messages shape(std::span<const size_t> places) const {
@@ -69,26 +108,33 @@ private:
     }
     translated_spec query = query_over(task_, std::move(lines));
     parsed_messages shaped = run_(request_to_shape(std::move(query.sql)));
-    if (shaped.rows.rows > 0 && std::ranges::count(shaped.rows.columns.front().nulls(), 1) > 0)
+    if (shaped.rows.rows == 0)
+      return {};
+    if (std::ranges::count(shaped.rows.columns.front().nulls(), 1) > 0)
       throw query_error{error_category::invalid_input, "It has no time that the timestampSpec can read."};
-    for (const field& column : shaped.columns)
-      if (!can_store_field(column.name))
-        throw query_error{error_category::invalid_input, "A column cannot be named [{}].", column.name};
+    drop_empty_text_columns(shaped);
+    for (const field& added : shaped.columns) {
+      if (!can_store_field(added.name))
+        throw query_error{error_category::invalid_input, "A column cannot be named [{}].", added.name};
+      check_fit(added);
+    }
     shaped.unsorted_columns = std::move(query.unsorted_columns);
     return shaped;
   }
 
   const json& task_;
   std::span<const std::string_view> messages_;
+  const table* existing_;
   const query_runner& run_;
+  std::vector<parsed_messages> pieces_;
   std::map<size_t, std::string> rejections_;
 };
 
 } // namespace
 
 parsed_messages shape_messages(const json& task, std::span<const std::string_view> messages,
-                               const query_runner& run) {
-  return message_shaper{task, messages, run}.shape();
+                               const table* existing, const query_runner& run) {
+  return message_shaper{task, messages, existing, run}.shape();
 }
 
 void check_shaping(const json& task, const catalog_snapshot& tables) {

@@ -11,9 +11,10 @@ namespace volley::native {
 /// Runs a query to its end. Only `columns` and `rows` are set.
 using query_runner = std::function<parsed_messages(sql_request)>;
 
-/// `task` is an `index` task without an input source. A message that makes the query fail is rejected.
+/// `task` is an `index` task without an input source. A message is rejected if it makes the query fail, or if
+/// its row cannot go into `existing`, which may be null.
 parsed_messages shape_messages(const json& task, std::span<const std::string_view> messages,
-                               const query_runner& run);
+                               const table* existing, const query_runner& run);
 
 /// Refuses a task that could shape no message.
 void check_shaping(const json& task, const catalog_snapshot& tables);

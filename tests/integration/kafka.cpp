@@ -136,6 +136,18 @@ BOOST_AUTO_TEST_CASE(a_spec_shapes_messages_as_a_batch_task_would) {
   CHECK_CONTAINS(server.rows("SELECT reason FROM t_rejected"), "[many] is not a BIGINT");
 }
 
+BOOST_AUTO_TEST_CASE(no_shaped_message_stops_the_stream_or_retypes_a_column_by_its_absence) {
+  kafka.send({R"({"at":1,"n":1,"xs":[1],"m":1})"});
+  supervise(
+      R"(, "dimensionsSpec": {"dimensions": [{"name": "n", "type": "auto"}, {"name": "xs", "type": "auto"}]},
+               "metricsSpec": [{"type": "longSum", "name": "m", "fieldName": "m"}])");
+  await_rows("SELECT COUNT(*) FROM t", "[[1]]");
+  const std::string huge = fmt::format(R"({{"at":2,"m":{}}})", INT64_MAX);
+  kafka.send({huge + "\n" + huge, R"({"at":3,"xs":"text"})"});
+  await_rows("SELECT n FROM t ORDER BY __time", "[[1],[null],[null]]");
+  await_rows("SELECT COUNT(*) FROM t_rejected WHERE reason LIKE '%[xs]%'", "[[1]]");
+}
+
 BOOST_AUTO_TEST_CASE(a_missing_offset_stops_the_stream_and_says_what_to_do) {
   kafka.send({R"({"at":1})"});
   BOOST_TEST(supervise().status == 200);
