@@ -1,6 +1,6 @@
 #include "sql/native_queries/group_values.hpp"
-#include "runtime/base/error.hpp"
 
+#include "runtime/base/error.hpp"
 #include "sql/binder/relation.hpp"
 #include "sql/ingestion/native_expression.hpp"
 #include "sql/ingestion/native_filter.hpp"
@@ -36,7 +36,8 @@ std::string number_list(const json& numbers) {
 
 } // namespace
 
-group_values::group_values(const json& query, const json::array& dimensions, query_input& input) {
+group_values::group_values(const json& query, const json::array& dimensions, query_input& input)
+    : input_{input} {
   for (const json& spec : dimensions) {
     const auto [name, term] = translate_dimension(spec, input.reader());
     keys_.push_back({fmt::format("d{}", keys_.size()), term});
@@ -69,6 +70,7 @@ group_values::group_values(const json& query, const json::array& dimensions, que
 void group_values::add_output(const std::string& name, sql_term finished, sql_term state) {
   if (std::ranges::count(outputs_, name, &named_term::name) > 0)
     throw query_error{error_category::invalid_input, "Two of the query's outputs have the name [{}].", name};
+  input_.count_copy(finished.text);
   outputs_.push_back({name, std::move(finished)});
   states_.push_back(std::move(state));
 }
@@ -76,8 +78,10 @@ void group_values::add_output(const std::string& name, sql_term finished, sql_te
 const sql_term& group_values::output(const std::string& name) const {
   std::vector<std::string> known;
   for (const named_term& candidate : outputs_) {
-    if (candidate.name == name)
+    if (candidate.name == name) {
+      input_.count_copy(candidate.term.text);
       return candidate.term;
+    }
     known.push_back(candidate.name);
   }
   binding::refuse_name({error_category::invalid_input, "No dimension or aggregator has the name [{}].", name},
@@ -86,7 +90,11 @@ const sql_term& group_values::output(const std::string& name) const {
 
 const sql_term& group_values::state(const std::string& name) const {
   const auto found = std::ranges::find(outputs_, name, &named_term::name);
-  return found == outputs_.end() ? output(name) : states_[found - outputs_.begin()];
+  if (found == outputs_.end())
+    return output(name);
+  const sql_term& held = states_[found - outputs_.begin()];
+  input_.count_copy(held.text);
+  return held;
 }
 
 field_reader group_values::reader() const {

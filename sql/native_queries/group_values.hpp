@@ -31,6 +31,7 @@ private:
   sql_term of_sketch(const std::string& type, const json& spec) const;
   std::vector<std::string> operands(const json& spec, const data_type& type) const;
 
+  query_input& input_;
   std::vector<named_term> keys_;
   std::vector<named_term> aggregates_;
   std::vector<std::string> padded_aggregates_;

@@ -1,6 +1,6 @@
 #include "sql/native_queries/query_input.hpp"
-#include "runtime/base/error.hpp"
 
+#include "runtime/base/error.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "sql/binder/relation.hpp"
 #include "sql/ingestion/native_expression.hpp"
@@ -12,6 +12,14 @@
 
 namespace volley::native {
 namespace {
+
+void check_translation_size(size_t bytes) {
+  constexpr size_t most_translation_bytes = size_t{64} << 20U;
+  if (bytes > most_translation_bytes)
+    throw query_error{error_category::invalid_input,
+                      "The query, with all that it names, is over {} bytes long.", most_translation_bytes}
+        .hint("Each use of a virtual column, a post-aggregator or a data source counts it again.");
+}
 
 sql_term column_term(const std::vector<field>& columns, const std::string& name,
                      std::string_view qualifier = "") {
@@ -78,6 +86,7 @@ query_source inline_source(const json& spec) {
 query_source join_source(const json& spec, const planning_environment& environment) {
   const query_source left = translate_source(spec.at("left"), environment);
   const query_source right = translate_source(spec.at("right"), environment);
+  check_translation_size(left.sql.size() + right.sql.size());
   const std::string& prefix = spec.at("rightPrefix").text();
   const std::string kind = spec.at("joinType").text();
   if (kind != "INNER" && kind != "LEFT" && kind != "RIGHT" && kind != "FULL")
@@ -181,6 +190,7 @@ sql_term query_input::read(const std::string& name, const std::optional<data_typ
   for (const json& spec : elements_of(query_, "virtualColumns"))
     if (spec.at("name").text() == name)
       own = read_virtual(name, spec);
+  count_copy(own.text);
   // Native queries have neither times nor conditions, only numbers.
   const bool is_long = own.type == type_kind::boolean || own.type.is_temporal();
   return converted(own, wanted.value_or(is_long ? type_kind::bigint : own.type));
@@ -215,14 +225,21 @@ std::vector<std::string> query_input::column_names() const {
   return names;
 }
 
+void query_input::count_copy(std::string_view sql) {
+  bytes_copied_ += sql.size();
+  check_translation_size(bytes_copied_);
+}
+
 std::string query_input::clauses() {
   std::vector<std::string> intervals;
   std::ranges::transform(intervals_, std::back_inserter(intervals), interval_string);
   const bool has_time = std::ranges::count(source_.columns, time_column, &field::name) > 0;
   const json* filter = query_.find("filter");
-  return fmt::format("FROM {} WHERE {} AND {}", source_.sql,
-                     has_time ? in_intervals(time(), intervals) : "TRUE",
-                     filter != nullptr ? translate_filter(*filter, keeping_numbers(reader())) : "TRUE");
+  std::string sql =
+      fmt::format("FROM {} WHERE {} AND {}", source_.sql, has_time ? in_intervals(time(), intervals) : "TRUE",
+                  filter != nullptr ? translate_filter(*filter, keeping_numbers(reader())) : "TRUE");
+  count_copy(sql);
+  return sql;
 }
 
 std::vector<time_interval> query_input::intervals_with_data() const {

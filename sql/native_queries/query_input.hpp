@@ -36,6 +36,10 @@ public:
   /// The FROM and WHERE clauses.
   std::string clauses();
 
+  /// Counts one more copy of `sql` in the translation. Names and nested queries can multiply its length at
+  /// each level, so too much is refused.
+  void count_copy(std::string_view sql);
+
   /// In order, and all of time if the query gives none.
   const std::vector<time_interval>& intervals() const { return intervals_; }
   /// Their parts between the tables' first and last rows.
@@ -47,6 +51,7 @@ private:
   const json& query_;
   query_source source_;
   std::vector<time_interval> intervals_;
+  size_t bytes_copied_ = 0;
   std::map<std::string, std::optional<sql_term>> virtual_terms_; ///< Empty while one is being translated.
 };
 

@@ -270,9 +270,10 @@ private:
           key.term.text = "NULL";
         places.push_back(std::to_string(places.size() + 1));
       }
-      selects.push_back(fmt::format("SELECT {} AS t{}{}, {} AS s {} GROUP BY {}", bucket(), aliased(keys),
-                                    aliased(values.aggregates()), selects.size(), input_.clauses(),
-                                    joined(places)));
+      const std::string columns = aliased(keys) + aliased(values.aggregates());
+      input_.count_copy(columns);
+      selects.push_back(fmt::format("SELECT {} AS t{}, {} AS s {} GROUP BY {}", bucket(), columns,
+                                    selects.size(), input_.clauses(), joined(places)));
     }
     return joined(selects, " UNION ALL ");
   }

@@ -1,4 +1,3 @@
-#include "runtime/expressions/expression_hash.hpp"
 #include "sql/optimizer/rewriting.hpp"
 #include "sql/optimizer/rules.hpp"
 
@@ -90,13 +89,15 @@ expression factored(const expression_list& branches) {
   for (const expression& branch : branches)
     parts.push_back(conjuncts_of(branch));
   expression_list common = parts.front();
-  std::erase_if(common, [&](const expression& part) {
-    return may_fail(part) ||
-           !std::ranges::all_of(parts, [&](const auto& other) { return contains(other, part); });
-  });
+  std::erase_if(common, may_fail);
+  for (auto other = parts.begin() + 1; other != parts.end() && !common.empty(); ++other) {
+    const expression_set held = as_set(*other);
+    std::erase_if(common, [&](const expression& part) { return !held.contains(part); });
+  }
+  const expression_set taken_out = as_set(common);
   expression_list remainders;
   for (expression_list& branch : parts) {
-    std::erase_if(branch, [&](const expression& part) { return contains(common, part); });
+    std::erase_if(branch, [&](const expression& part) { return taken_out.contains(part); });
     if (branch.empty())
       return conjunction(std::move(common));
     remainders.push_back(conjunction(std::move(branch)));

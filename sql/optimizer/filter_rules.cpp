@@ -73,9 +73,9 @@ std::optional<expression> implied_for_side(const expression& condition, const co
     parts = take_reading_only(parts, side);
     if (parts.empty())
       return std::nullopt;
-    add_once(branches, conjunction(std::move(parts)));
+    branches.push_back(conjunction(std::move(parts)));
   }
-  return simplify_condition(disjunction(std::move(branches)));
+  return simplify_condition(disjunction(without_repeats(std::move(branches))));
 }
 
 /// Moves the conditions that read only `side` to `pushed`, and adds what the others imply for it.
@@ -103,7 +103,7 @@ void collect_facts(const plan& node, column_id id, const expression& other, expr
         continue;
       const expression& subject = comparison ? comparison->subject : condition.arguments().front();
       if (subject.is_column() && subject.id() == id)
-        add_once(facts, substitute(condition, {{id, other}}));
+        facts.push_back(substitute(condition, {{id, other}}));
     }
     collect_facts(filter->input, id, other, facts);
   } else if (const auto* project = node.as<logical::project>()) {
@@ -131,8 +131,9 @@ expression_list implied_across(const std::vector<join_key>& keys, const plan& si
       collect_facts(other_side, other.id(), other, known);
     }
   }
-  std::erase_if(implied, [&](const expression& fact) { return contains(known, fact); });
-  return implied;
+  const expression_set passed = as_set(known);
+  std::erase_if(implied, [&](const expression& fact) { return passed.contains(fact); });
+  return without_repeats(std::move(implied));
 }
 
 /// Narrows the kind of join by the conditions above it, and uses up those that the new kind states. Leaves no

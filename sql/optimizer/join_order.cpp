@@ -46,6 +46,7 @@ public:
   join_graph(const plan& root, const plan_rewriter& rewrite, plan_statistics& statistics)
       : rewrite_{rewrite}, statistics_{statistics} {
     collect(root);
+    conditions_ = without_repeats(std::move(conditions_));
   }
 
   plan build() && {
@@ -99,8 +100,8 @@ private:
       std::erase_if(candidates_, [&](const candidate& other) { return other.overlaps(next); });
       parts_.erase(next.first);
       parts_.erase(next.second);
-      for (const expression& used : conjuncts_of(next.join.condition))
-        std::erase(conditions_, used);
+      const expression_set used = as_set(conjuncts_of(next.join.condition));
+      std::erase_if(conditions_, [&](const expression& condition) { return used.contains(condition); });
       total_cost_ += (statistics_.of(next.join.left).rows * cost_of_probe) +
                      (statistics_.of(next.join.right).rows * cost_of_build) + next.cost.second;
       add_part(next.join);
@@ -139,18 +140,17 @@ private:
   void add_condition(const expression& condition) {
     if (!equates_columns(condition)) {
       const bool is_guarded = risk_of(condition) == failure_risk::bad_value && !condition.is_call(op::equal);
-      add_once(is_guarded ? guarded_ : conditions_, condition);
+      (is_guarded ? guarded_ : conditions_).push_back(condition);
       return;
     }
     expression_list merged = condition.arguments();
     std::erase_if(equal_columns_, [&](const expression_list& members) {
       if (!contains(members, condition.arguments()[0]) && !contains(members, condition.arguments()[1]))
         return false;
-      for (const expression& member : members)
-        add_once(merged, member);
+      merged.insert(merged.end(), members.begin(), members.end());
       return true;
     });
-    equal_columns_.push_back(std::move(merged));
+    equal_columns_.push_back(without_repeats(std::move(merged)));
   }
 
   /// Takes the conditions that one leaf can apply by itself.

@@ -113,9 +113,17 @@ bool contains(const expression_list& trees, const expression& tree) {
   return std::ranges::find(trees, tree) != trees.end();
 }
 
-void add_once(expression_list& trees, const expression& tree) {
-  if (!contains(trees, tree))
-    trees.push_back(tree);
+expression_set as_set(const expression_list& trees) {
+  return {trees.begin(), trees.end()};
+}
+
+expression_list without_repeats(expression_list trees) {
+  expression_set seen;
+  expression_list firsts;
+  for (expression& tree : trees)
+    if (seen.insert(tree).second)
+      firsts.push_back(std::move(tree));
+  return firsts;
 }
 
 column_set ids_of(const std::vector<plan_column>& columns) {

@@ -1,16 +1,19 @@
 #pragma once
 
+#include "runtime/expressions/expression_hash.hpp"
 #include "runtime/functions/call_site.hpp"
 #include "sql/plan/logical.hpp"
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 /// Takes conditions apart, builds them, and answers what rules need to know about an expression.
 namespace volley {
 
 using column_set = std::set<column_id>;
 using expression_list = std::vector<expression>;
+using expression_set = std::unordered_set<expression, expression_hash>;
 using substitutions = std::map<column_id, expression>;
 
 expression truth_literal(bool truth);
@@ -25,8 +28,9 @@ expression conjunction(expression_list conditions);
 expression disjunction(expression_list conditions);
 
 bool contains(const expression_list& trees, const expression& tree);
-/// Appends `tree` unless it is already there.
-void add_once(expression_list& trees, const expression& tree);
+expression_set as_set(const expression_list& trees);
+/// The first of each, in order.
+expression_list without_repeats(expression_list trees);
 
 column_set ids_of(const std::vector<plan_column>& columns);
 void add_columns_read(const expression& tree, column_set& ids);

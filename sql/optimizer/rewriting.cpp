@@ -1,10 +1,8 @@
 #include "sql/optimizer/rewriting.hpp"
 
 #include "runtime/base/error.hpp"
-#include "runtime/expressions/expression_hash.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace volley {
 namespace {
@@ -237,14 +235,9 @@ plan redefined(const plan& input, const std::vector<plan_column>& columns, const
 }
 
 plan filtered(const plan& input, const expression_list& conditions) {
-  expression_list distinct;
-  std::unordered_set<expression, expression_hash> seen;
-  for (const expression& condition : conditions)
-    if (seen.insert(condition).second)
-      distinct.push_back(condition);
-  if (distinct.empty())
+  if (conditions.empty())
     return input;
-  return logical::filter{input, conjunction(std::move(distinct))};
+  return logical::filter{input, conjunction(without_repeats(conditions))};
 }
 
 plan no_rows(std::vector<plan_column> columns) {

@@ -1,7 +1,6 @@
 #include "sql/stages/pipeline.hpp"
 
 #include "runtime/columns/serialization.hpp"
-#include "runtime/expressions/expression_hash.hpp"
 #include "runtime/expressions/serialization.hpp"
 
 #include <algorithm>
@@ -64,16 +63,13 @@ void pipeline::arrange(const expression_list& trees) {
 }
 
 positions pipeline::keep_only(const expression_list& trees) {
-  expression_list distinct;
-  std::unordered_map<expression, uint32_t, expression_hash> places;
-  for (const expression& tree : trees)
-    if (places.try_emplace(tree).second)
-      distinct.push_back(tree);
+  expression_list distinct = without_repeats(trees);
   // In the order in which they already lie, there may be nothing to do.
   std::ranges::sort(distinct, {}, [&](const expression& tree) {
     return tree.is_column() ? position_of(tree.id()) : types_.size();
   });
   arrange(distinct);
+  std::unordered_map<expression, uint32_t, expression_hash> places;
   for (uint32_t place = 0; place < distinct.size(); ++place)
     places[distinct[place]] = place;
   positions found;

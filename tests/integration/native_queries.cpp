@@ -101,6 +101,18 @@ BOOST_AUTO_TEST_CASE(searches_and_metadata_describe_the_table) {
   BOOST_TEST(merged.at("columns").at("tags").at("hasMultipleValues").boolean());
 }
 
+BOOST_AUTO_TEST_CASE(a_query_that_doubles_at_each_level_is_refused) {
+  json query = "edits";
+  for (int level = 0; level < 30; ++level)
+    query = json::object{
+        {"queryType", "timeseries"},
+        {"dataSource", level == 0 ? query : json{json::object{{"type", "query"}, {"query", query}}}},
+        {"context", json::object{{"grandTotal", true}}}};
+  const http_response refusal = send(post_of("/druid/v2/", query));
+  BOOST_TEST(refusal.status == 400U);
+  BOOST_TEST(refusal.body.find("with all that it names") != std::string::npos);
+}
+
 BOOST_AUTO_TEST_CASE(a_users_text_stays_text_and_faults_are_named) {
   expect("scan", R"("filter":{"type":"selector","dimension":"page","value":"' OR ''='"})", "[]");
   const http_response refusal = ask("timeseries", R"("aggregations":[{"type":"javascript","name":"n"}])");
