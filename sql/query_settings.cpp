@@ -1,9 +1,9 @@
 #include "sql/query_settings.hpp"
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/text/numbers.hpp"
 #include "runtime/time/iso8601.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,6 +3,7 @@
 #include "runtime/aggregates/aggregate_functions.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/columns/gather.hpp"
+#include "runtime/text/ascii.hpp"
 
 namespace volley {
 
@@ -26,7 +27,7 @@ std::vector<std::string> aggregate_function_names() {
 }
 
 bool aggregate_reads_time(std::string_view name) {
-  const std::string function = upper_case_name(name);
+  const std::string function = in_capitals(name);
   return function == "EARLIEST" || function == "LATEST";
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/columns/column_builder.hpp"
 #include "runtime/functions/json_path.hpp"
 #include "runtime/functions/registry.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/text/text_limits.hpp"
 
 #include <algorithm>
@@ -17,8 +18,8 @@ constexpr const char* check_conversion = "CHECK_CONVERSION";
 std::optional<size_t> find_member(const std::vector<field>& members, const std::string& name) {
   auto found = std::ranges::find(members, name, &field::name);
   if (found == members.end())
-    found = std::ranges::find(members, upper_case_name(name),
-                              [](const field& member) { return upper_case_name(member.name); });
+    found = std::ranges::find(members, in_capitals(name),
+                              [](const field& member) { return in_capitals(member.name); });
   return found == members.end() ? std::nullopt : std::optional<size_t>{found - members.begin()};
 }
 
@@ -200,7 +201,7 @@ expression bind_to_char(call_site& site) {
 
 expression bind_nearest_date(call_site& site) {
   site.expect_count(2);
-  const std::string unit = upper_case_name(site.constant(1, type_kind::text).text());
+  const std::string unit = in_capitals(site.constant(1, type_kind::text).text());
   const std::array<std::pair<const char*, const char*>, 6> periods{{{"WEEK_SUNDAY", "P1W"},
                                                                     {"WEEK_MONDAY", "P1W"},
                                                                     {"HALF_HOUR", "PT30M"},
@@ -222,7 +223,7 @@ expression bind_date_part(call_site& site) {
 
 expression bind_convert_from(call_site& site) {
   site.expect_count(2);
-  const std::string encoding = upper_case_name(site.constant(1, type_kind::text).text());
+  const std::string encoding = in_capitals(site.constant(1, type_kind::text).text());
   if (encoding != "JSON" && encoding != "UTF8")
     site.refuse(1, "'JSON' or 'UTF8'");
   const expression text = make_cast(site[0], type_kind::text, site.context());

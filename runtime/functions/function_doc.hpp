@@ -22,7 +22,4 @@ struct function_doc {
   std::vector<std::string_view> names() const;
 };
 
-/// The form in which names are looked up.
-std::string upper_case_name(std::string_view name);
-
 } // namespace volley

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/functions/function_doc.hpp"
+#include "runtime/text/ascii.hpp"
 
 #include <unordered_map>
 
@@ -28,7 +29,7 @@ public:
 
   /// Case is ignored.
   const Function* find(std::string_view name) const {
-    const auto place = places_.find(upper_case_name(name));
+    const auto place = places_.find(in_capitals(name));
     return place == places_.end() ? nullptr : &families_[place->second.first].functions[place->second.second];
   }
 

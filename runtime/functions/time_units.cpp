@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/functions/function_doc.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/time/calendar.hpp"
 
 #include <array>
@@ -67,7 +68,7 @@ constexpr std::array<time_unit, 12> time_units{{{"MILLISECOND", "PT0.001S"},
 
 /// A plural is as good as the name.
 const auto& find_by_name(const auto& entries, std::string_view name) {
-  const std::string wanted = upper_case_name(name);
+  const std::string wanted = in_capitals(name);
   for (const auto& entry : entries)
     if (wanted.starts_with(entry.name) &&
         (wanted.size() == entry.name.size() || wanted.substr(entry.name.size()) == "S"))

@@ -1,9 +1,9 @@
 #include "runtime/expressions/call_building.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/time/iso8601.hpp"
 #include "sql/binder/expression_binder.hpp"
 #include "sql/binder/function_names.hpp"
 #include "sql/binder/subqueries.hpp"
-#include "sql/parser/lexer.hpp"
 #include "sql/parser/parser.hpp"
 
 #include <algorithm>

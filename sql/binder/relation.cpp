@@ -2,7 +2,7 @@
 
 #include "runtime/base/suggestion.hpp"
 #include "runtime/expressions/call_building.hpp"
-#include "sql/parser/lexer.hpp"
+#include "runtime/text/ascii.hpp"
 
 #include <algorithm>
 

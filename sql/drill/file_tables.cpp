@@ -2,8 +2,8 @@
 
 #include "runtime/formats/nested_types.hpp"
 #include "runtime/json/json.hpp"
+#include "runtime/text/ascii.hpp"
 #include "sql/binder/query_binder.hpp"
-#include "sql/parser/lexer.hpp"
 #include "sql/parser/parser.hpp"
 
 #include <algorithm>

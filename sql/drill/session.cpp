@@ -2,9 +2,9 @@
 
 #include "runtime/formats/file_listing.hpp"
 #include "runtime/json/json.hpp"
+#include "runtime/text/ascii.hpp"
 #include "sql/binder/function_names.hpp"
 #include "sql/drill/file_tables.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <sys/stat.h>
 

@@ -1,9 +1,9 @@
 #include "sql/drill_plans/expression_reader.hpp"
 
+#include "runtime/text/ascii.hpp"
 #include "runtime/text/numbers.hpp"
 #include "sql/binder/relation.hpp"
 #include "sql/drill_plans/relaxed_json.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -1,7 +1,7 @@
 #include "sql/drill_plans/expression_writer.hpp"
 
+#include "runtime/text/ascii.hpp"
 #include "sql/drill_plans/operator_reader.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 #include <cmath>

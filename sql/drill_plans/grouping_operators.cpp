@@ -1,7 +1,7 @@
 // The operators of `operator_reader` that look at groups of rows.
 
+#include "runtime/text/ascii.hpp"
 #include "sql/drill_plans/operator_reader.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <fmt/format.h>
 

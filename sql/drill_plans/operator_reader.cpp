@@ -2,7 +2,7 @@
 
 #include "sql/drill_plans/operator_reader.hpp"
 
-#include "sql/parser/lexer.hpp"
+#include "runtime/text/ascii.hpp"
 
 #include <algorithm>
 

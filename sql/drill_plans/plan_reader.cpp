@@ -1,5 +1,5 @@
+#include "runtime/text/ascii.hpp"
 #include "sql/drill_plans/operator_reader.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 #include <cctype>

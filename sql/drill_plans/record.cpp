@@ -1,7 +1,7 @@
 #include "sql/drill_plans/record.hpp"
 
+#include "runtime/text/ascii.hpp"
 #include "sql/binder/relation.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 // The operators of `operator_reader` that have no input, or several.
 
 #include "runtime/functions/json_shape.hpp"
+#include "runtime/text/ascii.hpp"
 #include "sql/drill_plans/operator_reader.hpp"
 #include "sql/drill_plans/relaxed_json.hpp"
-#include "sql/parser/lexer.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "runtime/base/error.hpp"
+#include "runtime/text/ascii.hpp"
 #include "runtime/time/period.hpp"
 #include "sql/ingestion/native_granularity.hpp"
 #include "sql/native_queries/group_values.hpp"
-#include "sql/parser/lexer.hpp"
 #include "sql/parser/quoting.hpp"
 
 #include <algorithm>

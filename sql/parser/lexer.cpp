@@ -224,12 +224,4 @@ std::vector<token> tokenize(std::string_view sql) {
   return tokens;
 }
 
-std::string in_capitals(std::string_view word) {
-  std::string capitals{word};
-  for (char& letter : capitals)
-    if (letter >= 'a' && letter <= 'z')
-      letter = static_cast<char>(letter - 'a' + 'A');
-  return capitals;
-}
-
 } // namespace volley

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/ascii.hpp"
 
 #include <string>
 #include <string_view>
@@ -19,8 +20,5 @@ struct token {
 
 /// The last token is of the kind `end`. The tokens point into `sql`.
 std::vector<token> tokenize(std::string_view sql);
-
-/// Changes only ASCII letters.
-std::string in_capitals(std::string_view word);
 
 } // namespace volley
