@@ -136,6 +136,7 @@ packed_column read_column(schema::Column::Reader input, const std::shared_ptr<co
     break;
   case schema::Column::STRUCTS:
     packed.shape = layout::structs;
+    require(input.getStructs().size() > 0);
     for (const auto member : input.getStructs()) {
       packed.children.push_back(read_column(member, message));
       require(packed.children.back().rows == packed.rows);

@@ -103,6 +103,9 @@ BOOST_AUTO_TEST_CASE(a_received_frame_is_refused_if_it_leads_outside_its_buffers
   BOOST_CHECK_THROW(read_checked_frame(message), query_error);
   BOOST_CHECK_THROW(check_pointers(message.span().first(message.size() - sizeof(uint64_t))), query_error);
 
+  const std::vector no_fields{packed_column{.shape = layout::structs, .rows = 1}};
+  BOOST_CHECK_THROW(read_checked_frame(frame::of_columns(1, no_fields).flatten()), query_error);
+
   // One segment of one word, which points to a list of 2^28 empty elements.
   const std::array<uint32_t, 4> endless{0, 1, 1, 1U << 31U};
   BOOST_CHECK_THROW(check_pointers(buffer<uint32_t>{std::span{endless}}.share().as<char>().span()),
