@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(a_large_result_waits_for_its_client_in_little_memory) {
   std::this_thread::sleep_for(std::chrono::seconds{1});
   BOOST_TEST(small.rows("SELECT 1") == "[[1]]");
   BOOST_TEST(count_lines(connection) == 4'000'008);
-  BOOST_TEST(small.child().status_bytes("VmHWM") < uint64_t{256} << 20U);
+  BOOST_TEST(small.child().status_bytes("VmHWM") < (uint64_t{256} << 20U) + sanitizer_bytes);
 
   connection.send(pairs);
   connection.read_head();

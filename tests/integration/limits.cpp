@@ -25,7 +25,7 @@ public:
   ~small_server() {
     watcher_.request_stop();
     watcher_.join();
-    BOOST_TEST(peak_bytes_ < memory_limit);
+    BOOST_TEST(peak_bytes_ < memory_limit + sanitizer_bytes);
   }
 
 private:
@@ -56,7 +56,7 @@ BOOST_FIXTURE_TEST_CASE(a_small_server_starts_and_answers, small_server) {
   BOOST_TEST(rows("SELECT COUNT(DISTINCT CASE WHEN wk = 1 THEN shop END), "
                   "COUNT(DISTINCT CASE WHEN wk = 2 THEN shop END) FROM (VALUES (1, 'a'), (1, 'b'), (1, 'a'), "
                   "(2, 'b'), (2, 'c'), (2, 'd')) AS t (wk, shop)") == "[[2,3]]");
-  BOOST_TEST(child().status_bytes("VmHWM") < memory_limit);
+  BOOST_TEST(child().status_bytes("VmHWM") < memory_limit + sanitizer_bytes);
 }
 
 BOOST_FIXTURE_TEST_CASE(subqueries_have_no_cap_on_rows, small_server) {

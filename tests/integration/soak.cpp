@@ -148,7 +148,7 @@ struct holdings {
   /// Rankings, cached results and the allocator's spare pages may stay, each within its own bound.
   bool is_back_to(const holdings& start) const {
     constexpr int64_t ranking_bytes = int64_t{16} << 20U;
-    constexpr uint64_t spare_bytes = soak_memory_bytes / 8;
+    constexpr uint64_t spare_bytes = (soak_memory_bytes / 8) + sanitizer_bytes;
     return actors <= start.actors && count_other_files() <= start.count_other_files() &&
            queries + spill_bytes == 0 && budget_bytes <= start.budget_bytes + ranking_bytes &&
            anonymous_bytes <= start.anonymous_bytes + spare_bytes;
@@ -192,7 +192,7 @@ BOOST_AUTO_TEST_CASE(a_mixed_load_leaves_the_server_as_it_was) {
       peak_bytes = std::max(peak_bytes, server.child().status_bytes("RssAnon"));
     steps += client.get();
   }
-  BOOST_TEST(peak_bytes <= soak_memory_bytes);
+  BOOST_TEST(peak_bytes <= soak_memory_bytes + sanitizer_bytes);
 
   holdings after{server};
   BOOST_CHECK_NO_THROW(wait_until("all is given back", [&] {

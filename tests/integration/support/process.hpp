@@ -11,6 +11,13 @@ namespace volley {
 
 using arguments = std::vector<std::string>;
 
+/// What a process takes beyond its own needs, for ASan's shadow memory and its quarantine of freed blocks.
+#ifdef VOLLEY_SANITIZED
+inline constexpr uint64_t sanitizer_bytes = uint64_t{512} << 20U;
+#else
+inline constexpr uint64_t sanitizer_bytes = 0;
+#endif
+
 struct outcome {
   int exit_code = 0; ///< As a shell reports it: 128 and the signal's number if one ended the process.
   std::string output;

@@ -61,7 +61,8 @@ public:
 
   time_list times_in(const versioned_snapshot& snapshot) const {
     time_list found;
-    for (const segment_record& segment : *snapshot.segments_of("t")) {
+    const auto segments = snapshot.segments_of("t");
+    for (const segment_record& segment : *segments) {
       BOOST_TEST(std::filesystem::exists(storage->local_folder() + "/" + segment.summary().file));
       for (const int64_t time : times_of_file.at(segment.summary().file))
         if (const auto& shown = segment.part.visible;
