@@ -2,18 +2,30 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/json/json.hpp"
+#include "runtime/time/calendar.hpp"
 #include "sql/optimizer/rewriting.hpp"
+
+#include <cmath>
 
 namespace volley {
 namespace {
 
+/// A comparison with a number has already turned a time into its milliseconds: after 1973, on a whole minute.
+bool is_compared_time(const expression& tree) {
+  constexpr double earliest_millis = 1e11;
+  if (!tree.is_literal() || !(tree.constant().is_integer() || tree.constant().is_real()))
+    return tree.type().is_temporal();
+  const value& number = tree.constant();
+  const double millis = number.is_real() ? number.real() : static_cast<double>(number.integer());
+  return millis >= earliest_millis && std::fmod(millis, millis_per_minute) == 0;
+}
+
 /// A BIGINT is stored like a time, so comparisons and the `TIME_` functions take one without a cast.
 bool takes_as_time(const expression& call, size_t place) {
-  const auto is_time = [](const expression& tree) { return tree.type().is_temporal(); };
   if (call.is_call(op::cast))
-    return is_time(call);
+    return call.type().is_temporal();
   if (call.type() == type_kind::boolean)
-    return std::ranges::any_of(call.arguments(), is_time);
+    return std::ranges::any_of(call.arguments(), is_compared_time);
   return place == 0 && call.function().starts_with("TIME_");
 }
 
