@@ -235,7 +235,8 @@ class Queries(Expressions):
                       for rows in (first, last))
         start = "UNBOUNDED PRECEDING" if self.chance(0.3) else start
         end = "UNBOUNDED FOLLOWING" if self.chance(0.2) else end
-        return f" {unit} BETWEEN {start} AND {end}"
+        excluded = self.random.choice(["CURRENT ROW", "GROUP", "TIES", "NO OTHERS"])
+        return f" {unit} BETWEEN {start} AND {end}" + f" EXCLUDE {excluded}" * self.chance(0.3)
 
     def over_peers(self, scope: Scope, is_outermost: bool) -> Term:
         """A window function that gives all the rows that tie the same answer."""
