@@ -154,6 +154,8 @@ buffer<uint64_t> join_table::codes_of(std::span<const column> keys, size_t rows)
 }
 
 buffer<uint32_t> join_table::find(std::span<const column> keys, size_t rows) const {
+  if (this->rows() == 0)
+    return {rows, 0};
   buffer<uint32_t> heads{rows};
   index_->find(codes_of(keys, rows).span(), heads.data());
   return heads;

@@ -39,7 +39,7 @@ bool joins_single_texts(const join_key& key) {
          key.right.type() == type_kind::text;
 }
 
-/// Traces text columns back to their scans. Those that are joined to each other must share a ranking.
+/// Traces text columns back to their scans. Those that are joined or united must share a ranking.
 class ranking_chooser {
 public:
   explicit ranking_chooser(planning_context& context) : context_{context} {}
@@ -84,6 +84,8 @@ private:
         trace(use->columns[place], use->input.columns()[place].reference());
     } else if (const auto* join = node.as<logical::join>()) {
       visit_join(*join);
+    } else if (const auto* both = node.as<logical::union_all>()) {
+      visit_union(*both);
     } else if (const auto* sort = node.as<logical::sort>()) {
       for (const logical::sort_key& key : sort->keys)
         count_help(key.column, sort->input);
@@ -123,12 +125,30 @@ private:
         continue;
       count_help(key.left.id(), join.left);
       count_help(key.right.id(), join.right);
-      const size_t kept = origins_[origin_of_.at(key.left.id())].family;
-      const size_t merged = origins_[origin_of_.at(key.right.id())].family;
-      for (origin& member : origins_)
-        if (member.family == merged)
-          member.family = kept;
+      merge_families(key.left.id(), key.right.id());
     }
+  }
+
+  void visit_union(const logical::union_all& both) {
+    for (size_t place = 0; place < both.columns.size(); ++place) {
+      const plan_column& united = both.columns[place];
+      const auto is_traced = [&](const plan& input) {
+        return input.columns()[place].type == united.type && origin_of_.contains(input.columns()[place].id);
+      };
+      if (!std::ranges::all_of(both.inputs, is_traced))
+        continue;
+      trace(united, both.inputs.front().columns()[place].reference());
+      for (const plan& input : both.inputs)
+        merge_families(united.id, input.columns()[place].id);
+    }
+  }
+
+  void merge_families(column_id left, column_id right) {
+    const size_t kept = origins_[origin_of_.at(left)].family;
+    const size_t merged = origins_[origin_of_.at(right)].family;
+    for (origin& member : origins_)
+      if (member.family == merged)
+        member.family = kept;
   }
 
   bool trace(const plan_column& column, const expression& source) {
@@ -216,8 +236,8 @@ private:
       return rewrite_window(node, *window);
     if (const auto* use = node.as<logical::shared>())
       return rewrite_use(*use);
-    if (node.as<logical::union_all>())
-      return map_inputs(node, [&](const plan& input) { return rewrite_to_text(input); });
+    if (const auto* both = node.as<logical::union_all>())
+      return rewrite_union(*both);
     return map_inputs(node, [&](const plan& input) { return rewrite(input); });
   }
 
@@ -313,6 +333,31 @@ private:
     join.right = without_texts(join.right, read);
     join.condition = conjunction(std::move(conditions));
     return join;
+  }
+
+  /// A column that every input has as ranks of one ranking goes on as those.
+  plan rewrite_union(logical::union_all both) {
+    std::vector<std::vector<plan_column>> given;
+    for (plan& input : both.inputs) {
+      given.push_back(input.columns());
+      input = rewrite(input);
+    }
+    for (size_t place = 0; place < both.columns.size(); ++place) {
+      std::vector<const ranked_text*> parts;
+      for (size_t number = 0; number < both.inputs.size(); ++number)
+        parts.push_back(ranks_in(both.inputs[number], given[number][place].id));
+      const auto is_alike = [&](const ranked_text* part) {
+        return part && part->ranking == parts.front()->ranking && part->text.type == both.columns[place].type;
+      };
+      if (!std::ranges::all_of(parts, is_alike))
+        continue;
+      for (size_t number = 0; number < both.inputs.size(); ++number)
+        given[number][place] = parts[number]->ranks;
+      both.columns[place] = name_ranks(both.columns[place], parts.front()->ranking);
+    }
+    for (size_t number = 0; number < both.inputs.size(); ++number)
+      both.inputs[number] = selected(with_texts(both.inputs[number], ids_of(given[number])), given[number]);
+    return both;
   }
 
   plan rewrite_sort(logical::sort sort) {
