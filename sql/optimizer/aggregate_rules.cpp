@@ -79,6 +79,23 @@ bool can_be_done_in_parts(const logical::aggregate_column& aggregated) {
          !std::ranges::any_of(aggregated.call.arguments, touches_multi_value);
 }
 
+/// `inner` gets the aggregate's parts, and `outer`, which has its keys already, puts them together. Returns
+/// the result.
+expression add_in_parts(const logical::aggregate_column& aggregated, logical::aggregate& inner,
+                        logical::aggregate& outer, column_ids& ids) {
+  const auto& [column, call] = aggregated;
+  const plan_column part = ids.make(column.type, column.name);
+  const plan_column whole = ids.make(column.type, column.name);
+  const bool is_count = call.function == "COUNT";
+  inner.aggregates.push_back({part, call});
+  outer.aggregates.push_back(
+      {whole,
+       {.function = is_count ? "SUM" : call.function, .arguments = {part.reference()}, .type = call.type}});
+  if (is_count && outer.keys.empty())
+    return make_call(op::coalesce, {whole.reference(), expression::literal(0, column.type)});
+  return whole.reference();
+}
+
 std::vector<branch> branches_of(const aggregate_columns& aggregates) {
   // Each is one more join on top of the others, and the later phases recurse over those.
   constexpr size_t most_distinct_branches = 500;
@@ -126,7 +143,7 @@ public:
       if (aggregated.call.distinct)
         add_distinct(aggregated);
       else
-        add_in_parts(aggregated);
+        finishes_[aggregated.column.id] = add_in_parts(aggregated, inner_, outer_, ids_);
     }
     outer_.input = std::move(inner_);
     return redefined(std::move(outer_), plan{original}.columns(), finishes_);
@@ -163,21 +180,6 @@ private:
     }
     call.distinct = false;
     outer_.aggregates.push_back(std::move(aggregated));
-  }
-
-  void add_in_parts(const logical::aggregate_column& aggregated) {
-    const auto& [column, call] = aggregated;
-    const plan_column part = ids_.make(column.type, column.name);
-    const plan_column whole = ids_.make(column.type, column.name);
-    const bool is_count = call.function == "COUNT";
-    inner_.aggregates.push_back({part, call});
-    outer_.aggregates.push_back(
-        {whole,
-         {.function = is_count ? "SUM" : call.function, .arguments = {part.reference()}, .type = call.type}});
-    finishes_[column.id] = whole.reference();
-    if (is_count && outer_.keys.empty())
-      finishes_[column.id] =
-          make_call(op::coalesce, {whole.reference(), expression::literal(0, column.type)});
   }
 
   column_ids& ids_;
@@ -320,7 +322,60 @@ plan join_with_groups(const plan& node, const logical::window& window, planning_
                   node.columns());
 }
 
+/// The same grouping of one of the inputs of the union that `grouping` reads, with new ids.
+plan group_one_input(logical::aggregate grouping, const plan& input, column_ids& ids) {
+  const substitutions renamed = by_position(grouping.input.columns(), input.columns());
+  grouping.input = input;
+  for (logical::computed_column& key : grouping.keys)
+    key.column = ids.make(key.column.type, key.column.name);
+  for (logical::aggregate_column& aggregated : grouping.aggregates)
+    aggregated.column = ids.make(aggregated.column.type, aggregated.column.name);
+  return map_expressions(grouping, [&](const expression& tree) { return substitute(tree, renamed); });
+}
+
+plan group_below_union(const plan& node, const logical::aggregate& aggregate, planning_context& context) {
+  constexpr double least_rows_for_each_group = 16;
+  const auto* project = aggregate.input.as<logical::project>();
+  const plan& united = project ? project->input : aggregate.input;
+  const auto* both = united.as<logical::union_all>();
+  if (!both || !std::ranges::all_of(aggregate.aggregates, can_be_done_in_parts) ||
+      std::ranges::any_of(expressions_of(node), touches_multi_value))
+    return node;
+  const double rows_each = context.statistics.of(united).rows / static_cast<double>(both->inputs.size());
+  const bool has_few_groups = context.statistics.of(node).rows * least_rows_for_each_group < rows_each;
+  if (!context.repays_a_stage(rows_each) || !(has_few_groups || context.settings.always_spill))
+    return node;
+
+  logical::aggregate inner{.input = united};
+  logical::aggregate outer;
+  for (const auto& [column, definition] : aggregate.keys) {
+    inner.keys.push_back({context.ids.make(column.type, column.name), definition});
+    outer.keys.push_back({column, inner.keys.back().column.reference()});
+  }
+  substitutions finishes;
+  for (const logical::aggregate_column& aggregated : aggregate.aggregates)
+    finishes[aggregated.column.id] = add_in_parts(aggregated, inner, outer, context.ids);
+  substitutions computed;
+  for (const auto& [column, definition] : project ? project->columns : computed_columns{})
+    computed[column.id] = definition;
+  const plan parts =
+      map_expressions(inner, [&](const expression& tree) { return substitute(tree, computed); });
+
+  logical::union_all groups{.columns = parts.columns()};
+  for (const plan& input : both->inputs)
+    groups.inputs.push_back(group_one_input(*parts.as<logical::aggregate>(), input, context.ids));
+  outer.input = std::move(groups);
+  return redefined(std::move(outer), node.columns(), finishes);
+}
+
 } // namespace
+
+plan group_union_inputs(const plan& root, planning_context& context) {
+  return rewrite_upwards(root, [&](const plan& node) {
+    const auto* aggregate = node.as<logical::aggregate>();
+    return aggregate ? group_below_union(node, *aggregate, context) : node;
+  });
+}
 
 plan group_whole_partitions(const plan& root, planning_context& context) {
   return rewrite_upwards(root, [&](const plan& node) {

@@ -33,6 +33,7 @@ constexpr std::array rules{
     rule{prune_columns},
     rule{spread_hot_keys},
     rule{prune_columns},
+    rule{group_union_inputs},
     rule{rank_texts},
 };
 

@@ -29,6 +29,9 @@ plan simplify_aggregates(const plan& root, planning_context& context);
 plan group_whole_partitions(const plan& root, planning_context& context);
 /// A large partitioned join => a broadcast join for its most frequent probe keys, beside one for the rest.
 plan spread_hot_keys(const plan& root, planning_context& context);
+/// Few groups of a union => the groups of each input, put together: the rows then need not pass between
+/// stages.
+plan group_union_inputs(const plan& root, planning_context& context);
 /// AVG(x) => SUM(x) / COUNT(x). Required.
 plan split_averages(const plan& root, planning_context& context);
 /// f(DISTINCT x) => f(x) over the groups of x. Required.
