@@ -9,6 +9,10 @@ segment_column::segment_column(const stored_column* stored, data_type type, cons
     numbering_ = stored != nullptr ? ranks->ranks_of_codes(rank_source) : std::span<const uint32_t>{};
   if (stored == nullptr || ranks != nullptr || stored->type == type_)
     return;
+  if (stored->data.is_all_null()) { // Its type may be one that no cast leads from.
+    stored_ = nullptr;
+    return;
+  }
   // Where the table has lists and the segment single values, `convert` wraps them after the cast.
   const bool has_lists = stored->type.physical_layout() == layout::lists;
   const data_type target = type_.physical_layout() == layout::lists && !has_lists ? type_.element() : type_;

@@ -29,11 +29,17 @@ data_type least_restrictive(const data_type& left, const data_type& right) {
 void column_totals::add(const column_summary& part, uint64_t segment_rows) {
   if (rows_ == 0)
     total_ = {.name = part.name, .type = part.type, .rankable = true};
+  // A segment of only NULLs has no say in the type, unless all are such.
+  const bool had_values = total_.null_rows < rows_;
+  if (part.null_rows < segment_rows) {
+    total_.type = had_values ? total_.type : part.type;
+    has_bounds_ =
+        has_bounds_ && part.type.kind() == total_.type.kind() && !part.min.is_null() && !part.max.is_null();
+  }
+  if (part.null_rows < segment_rows || !had_values)
+    total_.type = least_restrictive(total_.type, part.type);
   rows_ += segment_rows;
   total_.rankable = total_.rankable && part.type.kind() == type_kind::text;
-  has_bounds_ = has_bounds_ && part.type.kind() == total_.type.kind() &&
-                (part.null_rows == segment_rows || (!part.min.is_null() && !part.max.is_null()));
-  total_.type = least_restrictive(total_.type, part.type);
   total_.null_rows += part.null_rows;
   total_.values += part.values;
   total_.dictionary_entries += part.dictionary_entries;

@@ -25,6 +25,7 @@ struct stored_values {
   static stored_values of(const column& values);
 
   bool has_nulls() const { return nulls.max != 0; }
+  bool is_all_null() const { return nulls.min != 0; }
   bool holds_numbers() const { return shape == layout::integers || shape == layout::reals; }
   /// Whether a read gives one number for each row.
   bool gives_numbers(const code_numbering& numbering) const {
