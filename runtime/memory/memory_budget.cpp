@@ -7,6 +7,7 @@
 #include "runtime/memory/spill_space.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -19,10 +20,17 @@ size_t physical_bytes() {
   return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
+/// Ample, so that the pool's free pages need not lie together, but within what `ulimit -v` allows.
+size_t pool_address_bytes() {
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  return std::min<size_t>(2 * physical_bytes(), addresses.rlim_cur / 2);
+}
+
 struct budget {
   std::atomic<size_t> limit_bytes = physical_bytes() / 2;
   std::atomic<size_t> pooled_bytes = 0;
-  page_pool pool{2 * physical_bytes()};
+  page_pool pool{pool_address_bytes()};
   std::mutex folder_mutex;
   std::string spill_folder = P_tmpdir;
 };
