@@ -4,6 +4,7 @@
 #include "runtime/formats/sample_check.hpp"
 #include "runtime/json/json.hpp"
 #include "runtime/json/json_text.hpp"
+#include "runtime/text/text_limits.hpp"
 
 namespace volley {
 namespace {
@@ -135,7 +136,7 @@ private:
         names()[0].find_first_of(",;\t|") != nowhere)
       throw unreadable_input(block_->file->path, "line [1]",
                              fmt::format("The header [{}] does not hold the delimiter {}.",
-                                         excerpt(names()[0]), json_quoted(format_.delimiter)))
+                                         quotable_part(names()[0]), json_quoted(format_.delimiter)))
           .hint("Give the file's [delimiter] in the input format.");
   }
 

@@ -4,6 +4,7 @@
 #include "runtime/formats/input_description.hpp"
 #include "runtime/formats/type_evidence.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 #include "runtime/time/calendar.hpp"
 #include "runtime/time/iso8601.hpp"
 
@@ -243,7 +244,7 @@ void raw_column::start_lists() {
 }
 
 std::string bad_value::reason_for(const data_type& column_type) const {
-  return fmt::format("[{}] is not a {}.", excerpt(text), scalar_type_of(column_type).sql_name());
+  return fmt::format("[{}] is not a {}.", quotable_part(text), scalar_type_of(column_type).sql_name());
 }
 
 data_type scalar_type_of(const data_type& type) {

@@ -201,11 +201,6 @@ std::string listed_source::to_json() const {
       .to_string();
 }
 
-std::string excerpt(std::string_view text) {
-  constexpr size_t max_bytes = 80;
-  return as_valid_utf8(text.substr(0, max_bytes)) + (text.size() > max_bytes ? "..." : "");
-}
-
 query_error unreadable_input(std::string_view path, std::string_view place, std::string_view reason) {
   return query_error{error_category::invalid_input,
                      "Cannot read [{}]{}{}: {}",

@@ -95,7 +95,4 @@ struct listed_source {
 /// The error for input that is damaged or does not match its description.
 query_error unreadable_input(std::string_view path, std::string_view place, std::string_view reason);
 
-/// The start of some text, fit for a message.
-std::string excerpt(std::string_view text);
-
 } // namespace volley

@@ -3,6 +3,7 @@
 #include "runtime/formats/json_members.hpp"
 #include "runtime/formats/json_records.hpp"
 #include "runtime/formats/sample_check.hpp"
+#include "runtime/text/text_limits.hpp"
 
 namespace volley {
 namespace {
@@ -22,11 +23,11 @@ std::string reason_against(std::string_view record) {
   if (!is_valid_utf8(record))
     return std::string{not_utf8_reason};
   if (record.front() != '{')
-    return fmt::format("[{}] is not a JSON object.", excerpt(record));
+    return fmt::format("[{}] is not a JSON object.", quotable_part(record));
   if (std::cmp_greater(std::ranges::count(record, '{') + std::ranges::count(record, '['), max_json_depth))
-    return fmt::format("[{}] is not valid JSON, or is nested more than {} deep.", excerpt(record),
+    return fmt::format("[{}] is not valid JSON, or is nested more than {} deep.", quotable_part(record),
                        max_json_depth);
-  return fmt::format("[{}] is not valid JSON.", excerpt(record));
+  return fmt::format("[{}] is not valid JSON.", quotable_part(record));
 }
 
 /// Splits a batch of records into tokens first, and then converts those a column at a time.

@@ -1,6 +1,7 @@
 #include "runtime/formats/table_survey.hpp"
 
 #include "runtime/formats/delimited_text.hpp"
+#include "runtime/text/text_limits.hpp"
 
 #include <set>
 
@@ -44,7 +45,7 @@ void table_survey::check_headers() const {
       throw unreadable_input(
           source->path, "the header",
           fmt::format("It starts with [{}], and shares no column with the files before it.",
-                      excerpt(names.front())))
+                      quotable_part(names.front())))
           .hint("The files of a table need the same delimiter, and each its header.");
     known.insert(names.begin(), names.end());
   }

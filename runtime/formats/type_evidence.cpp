@@ -3,6 +3,7 @@
 #include "runtime/formats/field_conversion.hpp"
 #include "runtime/formats/input_description.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 
 #include <cmath>
 
@@ -225,7 +226,7 @@ void type_evidence::add_fields(std::span<const std::string_view> fields) {
 
 void type_evidence::keep_example(std::string_view field, value_kinds kinds) {
   if (!has(text) && (kinds & (text | needs_comma | lone_comma | needs_order)) != 0)
-    example_ = excerpt(field);
+    example_ = quotable_part(field);
 }
 
 void type_evidence::merge(const type_evidence& other) {

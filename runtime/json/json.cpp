@@ -3,6 +3,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/json/json_text.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/text/text_limits.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,22 +12,17 @@
 namespace volley {
 namespace {
 
-std::string excerpt_of(const json& found) {
-  constexpr size_t max_bytes = 60;
-  const std::string text = found.to_string();
-  return text.size() <= max_bytes ? text : as_valid_utf8(text.substr(0, max_bytes)) + "...";
-}
-
 template <class Wanted>
 Wanted& expect(Wanted* content, const json& found, std::string_view kind) {
   if (content == nullptr)
-    throw query_error{error_category::invalid_input, "Expected {}, but found [{}].", kind, excerpt_of(found)};
+    throw query_error{error_category::invalid_input, "Expected {}, but found [{}].", kind,
+                      quotable_part(found.to_string())};
   return *content;
 }
 
 [[noreturn]] void refuse_member(std::string_view name, const json& found, std::string_view kind) {
   throw query_error{error_category::invalid_input, "Field [{}] must be {}, but is [{}].", name, kind,
-                    excerpt_of(found)};
+                    quotable_part(found.to_string())};
 }
 
 class json_printer {

@@ -172,7 +172,8 @@ column prepare(const column& values, data_type& type, bool sorts_values = true) 
 
 segment_summary write_segment(const std::string& storage_folder, std::string relative_path,
                               time_interval interval, std::span<const field> fields, const batch& rows,
-                              std::span<const std::string> unsorted_columns, std::span<const order_key> order) {
+                              std::span<const std::string> unsorted_columns,
+                              std::span<const order_key> order) {
   segment_summary summary{.file = std::move(relative_path), .interval = interval, .rows = rows.rows};
   const buffer<uint32_t> sorted = sorted_order(rows, order);
   const bool was_sorted = std::ranges::is_sorted(sorted);

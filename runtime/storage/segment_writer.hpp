@@ -12,6 +12,7 @@ namespace volley {
 /// becomes single-valued.
 segment_summary write_segment(const std::string& storage_folder, std::string relative_path,
                               time_interval interval, std::span<const field> fields, const batch& rows,
-                              std::span<const std::string> unsorted_columns = {}, std::span<const order_key> order = {});
+                              std::span<const std::string> unsorted_columns = {},
+                              std::span<const order_key> order = {});
 
 } // namespace volley

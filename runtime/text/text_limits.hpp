@@ -6,7 +6,7 @@
 /// Bounds on what a query's texts, which may be any row's, can cost.
 namespace volley {
 
-/// The start of a text, to quote in a message.
+/// The start of any bytes, as UTF-8, to quote in a message.
 std::string quotable_part(std::string_view text);
 
 /// Refuses a pattern, a format or a path above 1 MiB, since parsing one takes many times its size.

@@ -27,8 +27,7 @@ sql_request request_to_shape(std::string sql) {
           .result_format = std::string{frames_format}};
 }
 
-/// A field that no message has a value for comes as text. Stored so, it would turn a column of numbers into
-/// text.
+/// A field that no message has a value for comes as text. Stored so, it would clash with a column of arrays.
 void drop_empty_text_columns(parsed_messages& shaped) {
   for (auto position = std::ssize(shaped.rows.columns) - 1; position > 0; --position) {
     if (shaped.columns[position].type.kind() != type_kind::text ||
