@@ -30,14 +30,14 @@ void collect_levels(const syntax::expression& written, const scope& names, std::
 }
 
 /// An aggregate sums up the rows of the innermost query whose columns it reads.
-const scope& owner_of(const syntax::expression& aggregate, const scope& names) {
+const scope* owner_of(const syntax::expression& aggregate, const scope& names) {
   std::set<const scope*> levels;
   if (names.outer != nullptr)
     collect_levels(aggregate, names, levels);
   for (const scope* level = &names; level != nullptr; level = level->outer)
     if (levels.contains(level))
-      return *level;
-  return names;
+      return level;
+  return &names;
 }
 
 /// `COUNT(DISTINCT a, b)`, which only the optimizer understands.
@@ -62,13 +62,13 @@ bool holds_aggregate(const syntax::expression& written, const scope& names) {
         (clauses->filter && holds_aggregate(*clauses->filter, names)))
       return true;
   } else if (written.kind == syntax::form::call && is_aggregate_function(written.text)) {
-    return &owner_of(written, names) == &names;
+    return owner_of(written, names) == &names;
   }
   return any_holds_aggregate(written.operands, names);
 }
 
 expression expression_binder::bind_aggregate(const syntax::expression& written) {
-  const scope& names = owner_of(written, place_.names);
+  const scope& names = *owner_of(written, place_.names);
   if (names.groups == nullptr && &names != &place_.names)
     throw invalid(written.span,
                   "Aggregate [{}] reads only columns of an outer query, which is not grouped here.",
