@@ -230,7 +230,9 @@ task_record catalog::read_task(const database::row& cells) {
   if (const auto noted = unrecorded_ends_.find(cells[11].text()); noted != unrecorded_ends_.end()) {
     task.state = task_state::failed;
     task.end_time = clock_();
-    task.error = noted->second;
+    const query_error& error = noted->second;
+    task.error =
+        query_error{error.category(), "{}", without_secrets(error.describe())}.fault(error.fault_name());
   }
   return task;
 }
