@@ -18,7 +18,7 @@ bool keeps_unmatched_build_rows(const logical::join& join) {
 
 /// Whether nearly every probe of a shared table would miss the processor's cache, which costs more than to
 /// deal both sides into buckets that fit it. Not so if the keys index an array, or if the build side has few
-/// of them, since its filter then drops most probe rows early.
+/// of them, since its filter then drops most probe rows early. And the probes must be most of the work.
 bool outgrows_cache(const logical::join& join, const column_set& held, planning_context& context) {
   constexpr double least_table_bytes = 160e6;
   constexpr double most_slots_per_row = 16;
@@ -32,7 +32,7 @@ bool outgrows_cache(const logical::join& join, const column_set& held, planning_
                most_slots_per_row * build.rows;
   };
   const double probe_bytes = probe.rows * probe.row_bytes(ids_of(join.left.columns()));
-  return hash_table_bytes(build.rows, build, held) >= least_table_bytes &&
+  return hash_table_bytes(build.rows, build, held) >= least_table_bytes && probe.rows >= 2 * build.rows &&
          probe_bytes <= static_cast<double>(context.memory_bytes) / 4 &&
          std::ranges::any_of(split_condition(join).keys, is_sparse_and_unfiltered);
 }
