@@ -3,6 +3,7 @@
 #include "runtime/functions/comparison.hpp"
 #include "runtime/functions/registry.hpp"
 #include "runtime/text/numbers.hpp"
+#include "runtime/time/iso8601.hpp"
 
 #include <cmath>
 
@@ -40,6 +41,17 @@ std::optional<data_type> prevailing_type(const data_type& tested, const data_typ
   return tested.kind() == type_kind::date ? type_kind::timestamp : tested;
 }
 
+/// A table stores every time but `__time` as a BIGINT, so text that spells a date meets one as that time.
+void read_dates_as_times(call_site& site) {
+  for (expression& argument : site.arguments()) {
+    if (!argument.is_literal() || !argument.constant().is_text())
+      continue;
+    const std::string& text = argument.constant().text();
+    if (!parse_real(text) && parse_iso_time(text))
+      argument = make_cast(make_cast(argument, type_kind::timestamp, site.context()), type_kind::bigint);
+  }
+}
+
 /// Converts the first argument and the rest to the type in which they compare.
 void unify_for_comparison(call_site& site) {
   data_type other;
@@ -54,6 +66,8 @@ void unify_for_comparison(call_site& site) {
     shared = prevailing_type(other, site.type(0), all.first(1));
   if (!shared)
     shared = prevailing_type(site.type(0), other, all.subspan(1));
+  if (shared == type_kind::bigint)
+    read_dates_as_times(site);
   if (shared)
     site.convert_all(*shared);
   else
