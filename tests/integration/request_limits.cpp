@@ -11,7 +11,7 @@ namespace {
 
 struct limited_server : private scratch_folder, test_server {
   explicit limited_server(std::string_view properties)
-      : test_server{{"--memory", "128M", "--config", write("limits.properties", properties)}} {}
+      : test_server{{"--memory", "160M", "--config", write("limits.properties", properties)}} {}
 };
 
 http_request health_check() {
@@ -64,7 +64,7 @@ BOOST_AUTO_TEST_CASE(bodies_are_limited_one_by_one_and_together) {
     unfinished.emplace_back(server.url()).send(padded, 1);
     return server.send(padded).status == 429;
   });
-  BOOST_TEST(unfinished.size() >= 6);
+  BOOST_TEST(unfinished.size() >= 8);
   BOOST_TEST(server.rows("SELECT 1") == "[[1]]");
   unfinished.clear();
   wait_until("there is room again", [&] { return server.send(padded).status == 200; });
