@@ -1,6 +1,7 @@
 #include "runtime/functions/lists.hpp"
 
 #include "runtime/columns/gather.hpp"
+#include "runtime/frames/packed_column.hpp"
 #include "runtime/functions/text_writer.hpp"
 #include "runtime/memory/padded_bytes.hpp"
 
@@ -11,13 +12,7 @@ bool has_one_each(const column& lists) {
 }
 
 shared_array<uint32_t> offsets_from_zero(const column& lists) {
-  const uint32_t first = lists.offsets().front();
-  if (first == 0)
-    return lists.shared_positions();
-  buffer<uint32_t> offsets{lists.size() + 1};
-  std::ranges::transform(lists.offsets(), offsets.data(),
-                         [first](uint32_t offset) { return offset - first; });
-  return offsets.share();
+  return lists.offsets().front() == 0 ? lists.shared_positions() : offsets_from_zero(lists.offsets());
 }
 
 truths any_in_each(truths answers, row_span offsets, truth for_empty) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/memory/buffer.hpp"
+
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -18,6 +20,13 @@ inline char* copy_padded(char* output, std::string_view text) {
     copied += copy_step_bytes;
   } while (copied < text.size());
   return output + text.size();
+}
+
+/// Puts a word of zeros after the bytes, so that a message can refer to them without a copy.
+inline void pad_with_zeros(buffer<char>& bytes) {
+  const size_t size = bytes.size();
+  bytes.resize(size + sizeof(uint64_t), 0);
+  bytes.resize(size);
 }
 
 inline bool padded_are_equal(std::string_view left, std::string_view right) {

@@ -3,6 +3,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/columns/serialization.hpp"
 #include "runtime/frames/packed_column.hpp"
+#include "runtime/memory/padded_bytes.hpp"
 #include "runtime/results/export_folder.hpp"
 #include "runtime/results/result_writer.hpp"
 #include "runtime/sorting/sort_sink.hpp"
@@ -81,10 +82,8 @@ private:
   }
 
   void flush(bool ends_run) {
-    // Text that zeros follow becomes a frame without a copy.
     const size_t size = text_.size();
-    text_.resize(size + sizeof(uint64_t), 0);
-    text_.resize(size);
+    pad_with_zeros(text_);
     output_.push_back({frame::of_text(std::exchange(held_rows_, 0), text_.share(), ends_run)});
     expected_bytes_ = size + (size / 4);
   }

@@ -65,13 +65,6 @@ uint32_t group_bits_for(size_t count, size_t decoded_bytes) {
   return std::bit_width(std::clamp<size_t>(entries, 1, most_entries)) - 1;
 }
 
-/// Zeros follow the bytes, up to a whole word.
-void pad(buffer<char>& bytes) {
-  const size_t size = bytes.size();
-  bytes.resize(size + sizeof(uint64_t), 0);
-  bytes.resize(size);
-}
-
 } // namespace
 
 front_coded_texts front_coded_texts::of(const column& texts) {
@@ -93,12 +86,12 @@ front_coded_texts front_coded_texts::of(const column& texts) {
     coded.longest_bytes = std::max<uint32_t>(coded.longest_bytes, text.size());
   }
   bytes.resize(end - bytes.data());
-  pad(bytes);
+  pad_with_zeros(bytes);
   if (bytes.size() >= least_compressed_bytes)
     coded.compression = symbol_table::suiting(bytes.span());
   if (!coded.compression.empty()) {
     bytes = coded.compression.compress(bytes.span(), {starts.data(), starts.size()});
-    pad(bytes);
+    pad_with_zeros(bytes);
   }
   coded.bytes = bytes.share();
   coded.group_starts = padded_copy(starts.share().as<char>().span()).as<uint32_t>();
